@@ -82,6 +82,11 @@ async def speak(server: Server, script: Script, start: Start, wait: float, delay
                 shown = {}
 
 
+def frames(server: Server) -> np.ndarray:
+    outcomes = "used", "skipped", "thinned", "shed"
+    return np.array([server.metric(f'mcgurk_frames_total{{outcome="{x}"') for x in outcomes])
+
+
 async def real_time(server: Server, clips: Script, streams: int, seconds: float) -> None:
     delays, start = Delays(), Start(audio=AUDIO)
     seconds -= seconds % CLIP_SECONDS
@@ -90,7 +95,7 @@ async def real_time(server: Server, clips: Script, streams: int, seconds: float)
         [clips[(stream + k) % len(clips)] for k in range(round(seconds / CLIP_SECONDS))]
         for stream in range(streams)
     ]
-    resting, shed = server.megabytes(), server.metric('mcgurk_frames_total{outcome="shed"')
+    resting, before = server.megabytes(), frames(server)
     wall, own, theirs = time.monotonic(), time.process_time(), server.cpu_seconds()
     async with asyncio.TaskGroup() as tasks:
         for stream, script in enumerate(scripts):
@@ -102,10 +107,11 @@ async def real_time(server: Server, clips: Script, streams: int, seconds: float)
         time.process_time() - own,
         server.cpu_seconds() - theirs,
     )
-    shed = server.metric('mcgurk_frames_total{outcome="shed"') - shed
+    _, _, thinned, shed = (counts := frames(server) - before) / max(counts.sum(), 1)
     print(f"{streams} real-time stream(s), {kind}: {delays}")
     print(
-        f"  server {theirs / (streams * seconds):.4f} CPU s per s, {shed:.0f} frames shed, "
+        f"  server {theirs / (streams * seconds):.4f} CPU s per s, "
+        f"{thinned:.0%} of pictures thinned and {shed:.0%} shed, "
         f"{busy:.0f} MB ({(busy - resting) / streams:.1f} a stream); "
         f"generator {own / wall:.0%} of a core, {own / (own + theirs):.0%} of the CPU used"
     )

@@ -20,7 +20,8 @@ from mcgurk.capture.media import Picture
 from mcgurk.evaluation.degradations import FAULTS, HARMLESS, degrade
 from mcgurk.evaluation.tracking import track, variance_and_error
 from mcgurk.frontends.visual.measurements import LIPS, NAMES, OUTER_EYE_CORNERS, measure_lips
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import read_manifest
 from mcgurk.models.training.tracker.corpus import pictures_of
 
@@ -43,7 +44,9 @@ def agreement(videos: list[Video], model: TrackerModel) -> None:
                     size = np.array([picture.image.shape[1], 1j * picture.image.shape[0]])
                     points = np.array([(p.x, p.y) for p in found[0].landmark]) @ size
                     left, right = points[list(OUTER_EYE_CORNERS)]
-                    errors.append(np.mean(abs(face.lips @ size - points[LIPS])) / abs(right - left))
+                    errors.append(
+                        np.mean(abs(face.mouth.lips @ size - points[LIPS])) / abs(right - left)
+                    )
                     ours.append(face.measurements)
                     theirs.append(measure_lips(points))
             correlations.append(np.corrcoef(ours, theirs, rowvar=False).diagonal(len(NAMES)))

@@ -108,6 +108,11 @@ class Recognizer:
         self._tracker = self._tracker or self._model.tracker()
         return self.push_face(self._tracker.track(image, time), time)
 
+    def skip_video(self, time: float) -> list[Event]:
+        """Pass over the picture with this time, so that the sound does not wait for it."""
+        self._note_video(_checked(time))
+        return self._drain()
+
     def push_face(self, face: Face | None, time: float) -> list[Event]:
         """As `push_video`, for a picture that a tracker has already seen."""
         if not self.wants_video(_checked(time)):
@@ -133,11 +138,12 @@ class Recognizer:
         pipeline = self._pipeline
         time = pipeline.timeline.to_caller(pipeline.timeline.end) if pipeline else self._resume_time
         in_view = self.face is not None and time - self._video_time < self.options.video_wait + 0.5
+        face = self._tracker.with_mouth() if self._tracker and in_view else self.face
         return Status(
             time=round(time, 3),
             level=round(10 * math.log10(max(pipeline.power if pipeline else 0, 1e-10)), 1),
             weights=pipeline.weights if pipeline else PerStream(audio=0, video=0),
-            face=self.face.status() if self.face and in_view else None,
+            face=face.status() if face and in_view else None,
             video_offset=self._offset.lag / self._model.hmm.frame_rate,
         )
 

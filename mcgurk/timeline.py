@@ -27,7 +27,8 @@ def mono(samples: np.ndarray) -> Array:
         samples = samples / np.float32(32768)
     elif not np.abs(samples).max(initial=0) < MAX_AMPLITUDE:
         raise MediaError("the audio holds values that are not samples: NaN, infinite or huge")
-    return (samples.mean(axis=1) if samples.ndim == 2 else samples).astype(np.float32, copy=False)
+    several = samples.ndim == 2 and samples.shape[1] != 1
+    return (samples.mean(axis=1) if several else samples.ravel()).astype(np.float32, copy=False)
 
 
 class Timeline:

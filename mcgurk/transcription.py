@@ -47,7 +47,7 @@ def feed(recognizer: "Recognizer", chunk: Chunk) -> list[Event]:
         return recognizer.push_face(chunk.face, chunk.time)
     if recognizer.wants_video(chunk.time):
         return recognizer.push_video(chunk.image, chunk.time)
-    return []
+    return recognizer.skip_video(chunk.time)
 
 
 def recognize(recognizer: "Recognizer", chunks: Iterable[Chunk]) -> Iterator[Event]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcgurk.evaluation.recordings import Recording
 from mcgurk.features import Features
-from mcgurk.frontends.base import Face
+from mcgurk.frontends.base import Face, Mouth
 from mcgurk.manifest import Clip
 from mcgurk.transcription import Tracked
 
@@ -20,9 +20,8 @@ def face(values, variance=0.01, quality=1.0, person=0):
     mean = np.array([values], np.float32)
     coefficients = Features(mean, np.full_like(mean, variance))
     points = np.zeros((2, 3), np.float32)
-    return Face(
-        person, np.zeros(11), coefficients, quality, None, (0, 0, 1, 1), points[:, :2], points
-    )
+    mouth = Mouth(coefficients, points[:, :2], points)
+    return Face(person, np.zeros(11), quality, None, (0, 0, 1, 1), mouth)
 
 
 def say(text, random, pause=0.4, words=WORDS):

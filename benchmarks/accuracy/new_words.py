@@ -1,12 +1,13 @@
 """Do the lips help with words that they were never trained on?
 
-    python -m benchmarks.accuracy.new_words WORK [LIBRISPEECH]...
+    python -m benchmarks.accuracy.new_words WORK [MORE]...
 
-The arguments are those with which `mcgurk train` built the default model. The lip network is
-trained again without about half of the words of each slot but the letters.
+The arguments are those of `mcgurk train --start-from default`, whose alignments are made or reused.
+The lip network is trained again without about half of the words of each slot but the letters.
 """
 
 from pathlib import Path
+from typing import Annotated
 
 import jiwer
 import typer
@@ -37,10 +38,10 @@ def missed(score: Score) -> float:
     return sum(results) / len(results)
 
 
-def main(work: Path, librispeech: list[Path] = typer.Argument(None)) -> None:  # noqa: B008
-    lips = LipRecipe(
-        prepare(DATA, librispeech or [], work), DATA / "lips" / "train.npz", work, LEFT_OUT
-    )
+def main(work: Path, more: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
+    audio = prepare(DATA, more or [], work, load_model())
+    audio.train(steps=0)
+    lips = LipRecipe(audio, DATA / "lips" / "train.npz", work, LEFT_OUT)
     lips.train(STEPS)
     shipped = Setting(load_model(), DATA, DATA / "grid" / "unseen.jsonl", DATA / "noise" / "test")
     header("Left-out words missed, %", *(f"{n} {snr} dB" if n else "clean" for n, snr in NOISES))

@@ -27,9 +27,13 @@ def train(
         Path,
         typer.Option(metavar="DIR", envvar="MCGURK_DATA", help="The default model's corpora."),
     ] = Path("../shared/data"),
-    librispeech: Annotated[
+    more: Annotated[
         list[Path] | None,
-        typer.Option(metavar="DIR", exists=True, help="More read speech for the default model."),
+        typer.Option(metavar="DIR", exists=True, help="More LibriSpeech or Speech Commands."),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|DIR", help="Go on training this model's audio network."),
     ] = None,
     work: Annotated[
         Path, typer.Option(metavar="DIR", help="The default model's checkpoints and caches.")
@@ -49,7 +53,9 @@ def train(
     elif not (find_spec("torch") and find_spec("onnx")):
         raise ModelError("the default model's recipe needs PyTorch: pip install '.[train]'")
     else:
+        from mcgurk.models.store import load_model
         from mcgurk.models.training.default.recipe import train_default
 
-        train_default(data, librispeech or [], work.expanduser(), out, effort)
+        start = load_model(start_from) if start_from else None
+        train_default(data, more or [], work.expanduser(), out, effort, start)
     typer.echo(f"The model is in {out}. Use it with --model {out.absolute()}")

@@ -73,8 +73,14 @@ class Evidence:
     stillness: float  # the mean log odds, in those frames, that the lips were at rest
 
 
-def probability(weights: Sequence[float], evidence: Sequence[float]) -> float:
-    return 0.5 + 0.5 * math.tanh(sum(map(operator.mul, weights, evidence)) / 2)
+def probability(
+    weights: Sequence[float], evidence: Sequence[float], units: Sequence[Sequence[float]] = ()
+) -> float:
+    def weighed(factors: Sequence[float]) -> float:
+        return sum(map(operator.mul, factors, map(float, evidence)))
+
+    odds = weighed(weights) + sum(unit[0] * math.tanh(weighed(unit[1:])) for unit in units)
+    return 0.5 + 0.5 * math.tanh(odds / 2)
 
 
 def gather_evidence(

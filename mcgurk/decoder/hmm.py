@@ -43,6 +43,7 @@ class Tuning:
     # Weights left off the end are 0.
     word_weights: tuple[float, ...] = (0.0, 1.0)
     utterance_weights: tuple[float, ...] = (4.0, 0.0, -1.0)
+    utterance_units: tuple[tuple[float, ...], ...] = ()  # hidden ones: a gain, then weights
     min_confidence: float = 0.3
     still: float = 1e4  # the mean evidence for closed lips at which an utterance is rejected
 

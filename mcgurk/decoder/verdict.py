@@ -32,7 +32,7 @@ def judge(
     """`grammar` is None where the best hypothesis is only the beginning of a sentence."""
     best = hypotheses[0]
     chances = [probability(tuning.word_weights, word) for word in evidence.words]
-    in_grammar = probability(tuning.utterance_weights, evidence.utterance)
+    in_grammar = probability(tuning.utterance_weights, evidence.utterance, tuning.utterance_units)
     confidence = in_grammar * math.prod(chances)
     fields: dict[str, Any] = {
         "text": " ".join(best.words),

@@ -8,7 +8,8 @@ from mcgurk.capture.media import Picture, Sound
 from mcgurk.evaluation import degradations
 from mcgurk.features import Array
 from mcgurk.frontends.base import Face
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 
 ONSET_SECONDS = 0.8  # the tracker has met the person before the picture goes bad
 
@@ -38,9 +39,10 @@ def variance_and_error(
         pictures = list(video)
         spoilt = degradations.apply_effect(pictures, effects[index % len(effects)], ONSET_SECONDS)
         for clean, face in zip(track(pictures, model), track(spoilt, model), strict=True):
-            if clean and face and clean.quality and face.quality:
-                error = face.coefficients.mean - clean.coefficients.mean
+            if clean and face and clean.mouth and face.mouth and clean.quality and face.quality:
+                found = face.mouth.coefficients
+                error = found.mean - clean.mouth.coefficients.mean
                 if error.any():
-                    pairs.append((face.coefficients.variance.mean(), np.mean(error**2)))
+                    pairs.append((found.variance.mean(), np.mean(error**2)))
     variance, error = np.array(pairs, np.float32).reshape(-1, 2).T
     return variance, error

@@ -10,8 +10,8 @@ import numpy as np
 from mcgurk.capture.media import read_samples
 from mcgurk.evaluation.recordings import Recording, load_recordings
 from mcgurk.features import Array, Features
-from mcgurk.frontends.base import Face
-from mcgurk.frontends.visual.tracker import TrackerModel
+from mcgurk.frontends.base import Face, Mouth
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import Clip, read_manifest
 from mcgurk.models.training.classic.progress import watched
 from mcgurk.models.training.classic.recipe import FITTED_SHAPES, FITTED_TEXTURES
@@ -72,7 +72,9 @@ class Corpus:
         arrays = {"quality": np.array(qualities, np.float32)}
         for name, tracker in self.trackers.items():
             lost = Features.missing(1, len(tracker.mouth.variances) - tracker.mouth.rigid)
-            track = Features.join([x.coefficients if (x := seen[name]) else lost for seen in faces])
+            track = Features.join(
+                [x.mouth.coefficients if (x := seen[name]) and x.mouth else lost for seen in faces]
+            )
             arrays |= {f"{name}_mean": track.mean, f"{name}_variance": track.variance}
         return arrays
 
@@ -83,5 +85,6 @@ class Corpus:
             track = Features(arrays[f"{mouth}_mean"], arrays[f"{mouth}_variance"])
             pictures = zip(arrays["times"].tolist(), arrays["quality"].tolist(), strict=True)
         for i, (time, quality) in enumerate(pictures):
-            face = Face(0, nothing, track[i : i + 1], quality, None, (0, 0, 1, 1), nothing, nothing)
+            mouth = Mouth(track[i : i + 1], nothing, nothing)
+            face = Face(0, nothing, quality, None, (0, 0, 1, 1), mouth)
             yield Tracked(time, face if np.isfinite(track.variance[i, 0]) else None)

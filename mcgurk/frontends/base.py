@@ -8,23 +8,31 @@ from mcgurk.features import Array, Features, Image
 
 
 @dataclass(frozen=True)
+class Mouth:
+    """The mouth AAM's fit."""
+
+    coefficients: Features  # one frame: its shape, then texture, parameters
+    lips: Array  # (points, 2): the outer contour, then the inner one
+    covariances: Array  # (points, 3): xx, xy, yy
+
+
+@dataclass(frozen=True)
 class Face:
     """The tracked person in one picture. Geometry is in fractions of the picture's size."""
 
     person: int  # goes up when the tracker moves to someone else
     measurements: Array  # (11,) lip measurements from the landmarks
-    coefficients: Features  # one frame: the mouth AAM's shape, then texture, parameters
     quality: float  # 1 for a clear view of a live mouth, 0 for no evidence
     problem: str | None  # covered, blurred, dark, small, turned or frozen
     box: tuple[float, float, float, float]  # left, top, right, bottom
-    lips: Array  # (points, 2): the outer contour, then the inner one
-    covariances: Array  # (points, 3): xx, xy, yy
+    mouth: Mouth | None = None
 
     def status(self) -> FaceStatus:
+        mouth = self.mouth
         return FaceStatus(
             box=self.box,
-            lips=self.lips.astype(float).round(4).tolist(),
-            covariances=self.covariances.astype(float).round(9).tolist(),
+            lips=mouth.lips.astype(float).round(4).tolist() if mouth else [],
+            covariances=mouth.covariances.astype(float).round(9).tolist() if mouth else [],
             quality=round(self.quality, 2),
             problem=self.problem,
         )
@@ -33,6 +41,9 @@ class Face:
 class Tracker(Protocol):
     def track(self, image: Image, time: float) -> Face | None:
         """Follow one person through RGB pictures, given in order of time."""
+
+    def with_mouth(self) -> Face | None:
+        """The last face found, with its mouth fitted."""
 
 
 class AudioFrontend(Protocol):

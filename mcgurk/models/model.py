@@ -16,7 +16,8 @@ from mcgurk.frontends.base import AudioFrontend, Tracker, VisualFrontend
 from mcgurk.frontends.network import Network
 from mcgurk.frontends.visual.coefficients import CoefficientModel, Coefficients
 from mcgurk.frontends.visual.lip_network import LipNetwork
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 
 # Each front end's name, the frozen dataclass of its parameters, and the class built from those.
 FRONTENDS: dict[str, tuple[type, Callable[[Any], Any]]] = {
@@ -53,7 +54,7 @@ class Model:
         return self.visual.build() if self.visual else None
 
     def tracker(self) -> Tracker:
-        return FaceTracker(self.own_tracker or _shipped_tracker())
+        return FaceTracker(self.own_tracker or _shipped_tracker(), thrifty=not self.own_tracker)
 
     @cached_property
     def lexicon(self) -> Lexicon | None:

@@ -13,7 +13,7 @@ from mcgurk.decoder.hmm import Hmm, Stream, Tuning
 from mcgurk.decoder.mixtures import Mixtures
 from mcgurk.decoder.units import Units
 from mcgurk.errors import ModelError
-from mcgurk.frontends.visual.tracker import TrackerModel
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.models.model import FRONTENDS, Frontend, Model
 
 FORMAT = 1

@@ -22,6 +22,7 @@ from mcgurk.service import metrics
 from mcgurk.service.logs import log
 from mcgurk.service.protocol import ServiceError
 from mcgurk.service.settings import Settings
+from mcgurk.service.strain import Strain
 from mcgurk.service.workers import Slots
 from mcgurk.transcription import transcribe
 
@@ -56,6 +57,7 @@ class Engine:
         self._pool = ThreadPoolExecutor(self._threads, "recognition")
         self.uploads = ThreadPoolExecutor(self._threads, "upload")
         self._slots = slots or Slots([0], 0)
+        self.strain = Strain(self._threads)
         self._jobs = 0
         self._behind_since = self._behind_until = 0.0
         self._deadline = math.inf  # for uploads, once a shutdown has begun

@@ -14,6 +14,7 @@ from mcgurk.errors import McGurkError
 from mcgurk.events import Record
 from mcgurk.service.channel import open_channel
 from mcgurk.service.engine import Engine
+from mcgurk.service.inbox import Pace
 from mcgurk.service.pictures import decode_jpeg
 from mcgurk.service.protocol import (
     START,
@@ -97,7 +98,7 @@ class EnrolmentHandler:
     def capture_time(self, message: bytes) -> None:
         """None, since a take is never behind: no picture is shed."""
 
-    def handle(self, message: str | bytes, behind: bool) -> list[BaseModel]:
+    def handle(self, message: str | bytes, pace: Pace) -> list[BaseModel]:
         request = parse_control(message) if isinstance(message, str) else message
         if isinstance(request, Error):
             return [request]

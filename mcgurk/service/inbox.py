@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from enum import Enum, auto
 
 CAPACITY = 4 * 2**20  # bytes
 MESSAGE_OVERHEAD = 256  # bytes, so that tiny messages fill it too
@@ -11,6 +12,12 @@ BATCH_MESSAGES = 12
 BATCH_BYTES = 2**17
 MAX_WAIT = 0.4  # seconds that a live sender's message may wait before video is shed
 MAX_LEAD = 0.3  # seconds that jitter can gain on real time
+
+
+class Pace(Enum):
+    EASY = auto()
+    HURRIED = auto()  # every other picture is passed over
+    BEHIND = auto()  # all of them are
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,9 @@ class Inbox:
             size += len(messages[-1])
         self._bytes -= size + MESSAGE_OVERHEAD * len(messages)
         waited = now - arrival
-        ahead = self._lead - waited > self._first_lead
-        live = self._first_lead < math.inf and not self._fast
-        return Batch(messages, arrival, live, behind=live and not ahead and waited > MAX_WAIT)
+        ahead = self._lead - waited - self._first_lead
+        live = self._first_lead < math.inf and not self._fast and ahead <= MAX_LEAD
+        return Batch(messages, arrival, live, behind=live and ahead <= 0 and waited > MAX_WAIT)
 
     def rest(self) -> None:
         """All is done, so the sender's pace is judged afresh."""

@@ -19,7 +19,7 @@ STREAMS = Counter("mcgurk_streams", "Admitted streams and uploads.", ["endpoint"
 RESULTS = Counter("mcgurk_results", "Utterances, as final or rejected.", ["type"])
 ERRORS = Counter("mcgurk_errors", "Errors and refusals sent to clients.", ["code"])
 AUDIO_SECONDS = Counter("mcgurk_audio_seconds", "Sound received over sockets.")
-FRAMES = Counter("mcgurk_frames", "Pictures, as used, skipped or shed.", ["outcome"])
+FRAMES = Counter("mcgurk_frames", "Pictures, as used, skipped, thinned or shed.", ["outcome"])
 CPU_SECONDS = Counter("mcgurk_recognition_cpu_seconds", "CPU time of decoding and recognition.")
 DELAY = Histogram(
     "mcgurk_processing_delay_seconds",

@@ -9,11 +9,14 @@ from PIL.JpegImagePlugin import JpegImageFile
 from mcgurk.capture.media import MAX_PIXELS, MAX_SIDE
 from mcgurk.errors import MediaError
 from mcgurk.features import Image
+from mcgurk.frontends.base import Face
 from mcgurk.service.protocol import ServiceError
 
 MAX_HEADER_BYTES = 2**19
 # A progressive JPEG has about ten scans, and each one is a pass over the whole picture.
 MAX_SCANS = 32
+FACE_PIXELS = 100  # from brow to chin; with fewer, the lips read worse
+MARGIN = 1.12  # so that a face near the limit does not change the size to and fro
 START_OF_SCAN = b"\xff\xda"
 # The decoder shrinks by these factors as it goes, for a fraction of the work.
 REDUCTIONS = {
@@ -24,7 +27,22 @@ REDUCTIONS = {
 }
 
 
-def decode_jpeg(payload: bytes | memoryview) -> Image:
+class Frames:
+    """One stream's pictures, at half size while the face is larger than the tracker needs."""
+
+    def __init__(self) -> None:
+        self._halved, self._height = False, 0
+
+    def decode(self, payload: bytes | memoryview, face: Face | None) -> Image:
+        """`face` is the one in the picture before."""
+        pixels = (face.box[3] - face.box[1]) * self._height if face else 0
+        self._halved = pixels > (FACE_PIXELS if self._halved else 2 * FACE_PIXELS * MARGIN)
+        image = decode_jpeg(payload, self._halved)
+        self._height = len(image)
+        return image
+
+
+def decode_jpeg(payload: bytes | memoryview, halved: bool = False) -> Image:
     """Upright RGB, shrunk as a video file's pictures are."""
     try:
         header = JpegImageFile(io.BytesIO(payload[:MAX_HEADER_BYTES]))
@@ -37,7 +55,7 @@ def decode_jpeg(payload: bytes | memoryview) -> Image:
     if header.info.get("progressive") and bytes(payload).count(START_OF_SCAN) > MAX_SCANS:
         raise ServiceError("too_large", f"the JPEG has over {MAX_SCANS} scans")
     factor = next((f for f in REDUCTIONS if max(header.size) <= f * MAX_SIDE), max(REDUCTIONS))
-    flags = cv2.IMREAD_COLOR_RGB | REDUCTIONS[factor]
+    flags = cv2.IMREAD_COLOR_RGB | REDUCTIONS[min(factor * (1 + halved), max(REDUCTIONS))]
     image = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
     if image is None:
         raise MediaError("the JPEG is damaged")

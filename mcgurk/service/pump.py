@@ -1,6 +1,7 @@
 """Carries a socket's messages to a worker thread, and the results back."""
 
 import asyncio
+import random
 import time
 from collections.abc import Sequence
 from typing import NoReturn, Protocol
@@ -12,7 +13,7 @@ from mcgurk.errors import McGurkError
 from mcgurk.service import metrics
 from mcgurk.service.channel import Channel
 from mcgurk.service.engine import Engine, shutting_down
-from mcgurk.service.inbox import Batch, Inbox
+from mcgurk.service.inbox import Batch, Inbox, Pace
 from mcgurk.service.protocol import ServiceError
 
 
@@ -26,7 +27,7 @@ class Handler(Protocol):
 
     def capture_time(self, message: bytes) -> float | None: ...
 
-    def handle(self, message: str | bytes, behind: bool) -> Sequence[BaseModel]:
+    def handle(self, message: str | bytes, pace: Pace) -> Sequence[BaseModel]:
         """Raises McGurkError if the stream cannot go on."""
 
     def flush(self) -> Sequence[BaseModel]: ...
@@ -92,28 +93,34 @@ class Pump:
 
     async def _process(self, batch: Batch) -> None:
         self._room.set()
+        strain = self._engine.strain
+        pace = Pace.HURRIED if batch.live and random.random() < strain.share else Pace.EASY
         if batch.behind:
+            pace = Pace.BEHIND
             self._engine.note_behind()
         # A text message may bring a grammar, whose compilation must not hold up other streams.
-        run = asyncio.to_thread if isinstance(batch.messages[0], str) else self._engine.run
-        replies, failure = await run(self._handle, batch)
-        if batch.live:
+        is_text = isinstance(batch.messages[0], str)
+        run = asyncio.to_thread if is_text else self._engine.run
+        replies, failure, seconds = await run(self._handle, batch, pace)
+        if batch.live and not is_text:
+            strain.note(seconds, time.monotonic())
             metrics.DELAY.observe(time.monotonic() - batch.arrival)
         await self._channel.send(replies)
         if failure:
             await self._finish(failure)
 
-    def _handle(self, batch: Batch) -> tuple[list[BaseModel], McGurkError | None]:
-        began = time.thread_time()
+    def _handle(
+        self, batch: Batch, pace: Pace
+    ) -> tuple[list[BaseModel], McGurkError | None, float]:
+        began, spent, failure = time.monotonic(), time.thread_time(), None
         replies: list[BaseModel] = []
         try:
             for message in batch.messages:
-                replies += self._handler.handle(message, batch.behind)
+                replies += self._handler.handle(message, pace)
         except McGurkError as error:
-            return replies, error
-        finally:
-            metrics.CPU_SECONDS.inc(time.thread_time() - began)
-        return replies, None
+            failure = error
+        metrics.CPU_SECONDS.inc(time.thread_time() - spent)
+        return replies, failure, time.monotonic() - began
 
     async def _finish(self, reason: McGurkError) -> NoReturn:
         await self._channel.send(await self._engine.run(self._handler.flush))

@@ -1,5 +1,6 @@
 """Runs the app on uvicorn."""
 
+import asyncio
 import signal
 import socket
 import ssl
@@ -8,10 +9,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 
+from mcgurk.service.accepting import accept_fairly
 from mcgurk.service.logs import configure_logging, log
 from mcgurk.service.protocol import MAX_MESSAGE_BYTES, ServiceError
 from mcgurk.service.settings import Settings
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # Seconds. At Python's 5 ms, one grammar being compiled would stall every other stream.
 THREAD_SWITCH_INTERVAL = 0.001
+BACKLOG = 2048  # connections that may wait to be accepted
 
 
 def run(settings: Settings, on_listening: Callable[[str], None] | None = None) -> None:
@@ -50,7 +53,9 @@ def _check_certificate(settings: Settings) -> None:
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=BACKLOG
+        )
     except OSError as error:
         message = f"cannot listen at {settings.url}: {error.strerror}. Try another --port or --host"
         raise ServiceError("bad_settings", message) from error
@@ -94,19 +99,31 @@ def build_server(settings: Settings, slots: Slots | None = None) -> uvicorn.Serv
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    return _Server(config, app.state.engine)
+    return _Server(config, app.state.engine, slots)
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, engine: "Engine") -> None:
+    def __init__(self, config: uvicorn.Config, engine: "Engine", slots: Slots | None) -> None:
         super().__init__(config)
-        self._engine = engine
+        self._engine, self._slots = engine, slots
+        self._accepting: asyncio.Task[None] | None = None
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([] if self._slots else sockets)
+        if self._slots and sockets:
+            protocol: Any = self.config.http_protocol_class
+            new_protocol = partial(protocol, self.config, self.server_state, self.lifespan.state)
+            accepting = accept_fairly(sockets[0], self._slots, new_protocol, self.config.ssl)
+            self._accepting = asyncio.create_task(accepting)
 
     async def on_tick(self, counter: int) -> bool:
         return self._engine.failure is not None or await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._engine.drain()  # uvicorn's own first step is to close every WebSocket
+        if self._accepting:
+            self._accepting.cancel()
+            await asyncio.wait([self._accepting])
         await super().shutdown(sockets)
         if self._engine.failure is not None:
             raise self._engine.failure

@@ -1,6 +1,7 @@
 """/v1/stream: one client's sound and pictures in, its results out."""
 
 import asyncio
+import math
 
 from fastapi import APIRouter, WebSocket
 
@@ -10,7 +11,8 @@ from mcgurk.features import Array
 from mcgurk.service import metrics
 from mcgurk.service.channel import open_channel
 from mcgurk.service.engine import Engine
-from mcgurk.service.pictures import decode_jpeg
+from mcgurk.service.inbox import Pace
+from mcgurk.service.pictures import Frames
 from mcgurk.service.protocol import (
     START,
     AudioFormat,
@@ -29,7 +31,8 @@ from mcgurk.service.pump import Pump
 from mcgurk.service.samples import SampleReader, refuse_container
 from mcgurk.service.session import Session, counted
 
-USED, SKIPPED, SHED = (metrics.FRAMES.labels(outcome) for outcome in ("used", "skipped", "shed"))
+USED, SKIPPED, THINNED, SHED = map(metrics.FRAMES.labels, ("used", "skipped", "thinned", "shed"))
+HURRIED_GAP = 0.055  # seconds: a camera of 15 pictures a second has none to spare
 
 router = APIRouter()
 
@@ -51,6 +54,7 @@ class StreamHandler:
     def __init__(self, engine: Engine, start: Start) -> None:
         self._format = start.audio
         self._samples = SampleReader(start.audio)
+        self._frames, self._used = Frames(), -math.inf
         self.session = Session(
             engine, start, sample_rate=start.audio.sample_rate, profile=start.profile
         )
@@ -66,7 +70,7 @@ class StreamHandler:
         except ServiceError:
             return None
 
-    def handle(self, message: str | bytes, behind: bool) -> list[ServerMessage]:
+    def handle(self, message: str | bytes, pace: Pace) -> list[ServerMessage]:
         if isinstance(message, str):
             return self._control(message)
         try:
@@ -79,7 +83,7 @@ class StreamHandler:
         if self.paused:
             return []
         try:
-            events = self._see(media, behind) if samples is None else self._hear(samples, media)
+            events = self._see(media, pace) if samples is None else self._hear(samples, media)
         except McGurkError as error:
             return [Error.of(error, fatal=False)]
         return [*counted(events), *self.session.report(media.time)]
@@ -110,17 +114,22 @@ class StreamHandler:
         metrics.AUDIO_SECONDS.inc(len(samples) / self._format.sample_rate)
         return self.session.recognizer.push_audio(samples, media.time)
 
-    def _see(self, media: Media, behind: bool) -> list[Event]:
-        if not self.session.recognizer.wants_video(media.time):
+    def _see(self, media: Media, pace: Pace) -> list[Event]:
+        recognizer, time = self.session.recognizer, media.time
+        if not recognizer.wants_video(time):
             SKIPPED.inc()
-            return []
-        if behind:
+            return recognizer.skip_video(time)
+        if pace is Pace.BEHIND:
             SHED.inc()
             self.session.dropped_frames += 1
-            return self.session.recognizer.push_face(None, media.time)  # or sound would wait for it
-        image = decode_jpeg(media.payload)
+            return recognizer.push_face(None, time)  # or sound would wait for it
+        if pace is Pace.HURRIED and 0 < time - self._used < HURRIED_GAP:
+            THINNED.inc()
+            self.session.dropped_frames += 1
+            return recognizer.skip_video(time)
+        image, self._used = self._frames.decode(media.payload, recognizer.face), time
         USED.inc()
-        return self.session.recognizer.push_video(image, media.time)
+        return recognizer.push_video(image, time)
 
 
 def _describe(audio: AudioFormat) -> str:

@@ -13,6 +13,7 @@ from mcgurk.service import metrics
 from mcgurk.service.channel import open_channel
 from mcgurk.service.engine import Engine
 from mcgurk.service.guard import check_token
+from mcgurk.service.inbox import Pace
 from mcgurk.service.protocol import AudioFormat, ServiceError, parse
 from mcgurk.service.pump import Pump
 from mcgurk.service.samples import SampleReader
@@ -83,7 +84,7 @@ class VoskHandler:
     def capture_time(self, message: bytes) -> None:
         return None
 
-    def handle(self, message: str | bytes, behind: bool) -> list[Reply]:
+    def handle(self, message: str | bytes, pace: Pace) -> list[Reply]:
         if isinstance(message, bytes):
             return [self._hear(message)]
         command = parse(COMMAND, message)

@@ -31,6 +31,11 @@ class Slots:
     def held(self) -> int:
         return self.counts[self.worker]
 
+    @property
+    def excess(self) -> int:
+        """How many more streams this worker has than the emptiest one."""
+        return self.held - min(self.counts)
+
     def take(self, limit: int) -> bool:
         # Claim first and look second: of two workers that race, one must see the other.
         self.counts[self.worker] += 1

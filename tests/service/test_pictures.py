@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from mcgurk.errors import McGurkError
-from mcgurk.service.pictures import decode_jpeg
+from mcgurk.frontends.base import Face
+from mcgurk.service.pictures import Frames, decode_jpeg
 
 
 def encoded(size=(64, 48), mode="RGB", format="JPEG", **options):
@@ -73,3 +74,14 @@ def test_damage_gives_a_picture_or_an_error():
         except McGurkError:
             outcomes.add("refused")
     assert outcomes == {3, "refused"}
+
+
+def test_pictures_are_halved_only_while_the_face_is_large():
+    frames, data = Frames(), encoded((640, 480))
+
+    def height_after(share):
+        face = Face(0, np.zeros(11), 1, None, (0, 0, 1, share)) if share else None
+        return len(frames.decode(data, face))
+
+    shares = [None, 0.3, 0.45, 0.5, 0.45, 0.4, 0.5, None]
+    assert list(map(height_after, shares)) == [480, 480, 480, 240, 240, 480, 240, 480]

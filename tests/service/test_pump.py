@@ -39,7 +39,7 @@ class Echo:
     def capture_time(self, message):
         return message[0]
 
-    def handle(self, message, behind):
+    def handle(self, message, pace):
         return [message[0]]
 
 

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import time
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -98,3 +99,13 @@ def test_a_busy_port_is_named():
         pytest.raises(ServiceError, match="--port"),
     ):
         run(Settings(port=busy.getsockname()[1]))
+
+
+def test_workers_take_streams_in_turn():
+    with running_server(workers=2) as server, ExitStack() as streams:
+        for _ in range(12):
+            streams.enter_context(wire.started(server))
+        streams.close()
+        eventually(lambda: len(log_entries(server.log, "stream ended")) == 12)
+        shares = Counter(entry["pid"] for entry in log_entries(server.log, "stream ended"))
+    assert len(shares) == 2 and min(shares.values()) >= 4

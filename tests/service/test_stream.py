@@ -8,7 +8,8 @@ import soxr
 import mcgurk
 from benchmarks.harness import pcm, shifted
 from mcgurk import sample
-from mcgurk.service.pictures import decode_jpeg
+from mcgurk.service.inbox import Pace
+from mcgurk.service.pictures import Frames
 from mcgurk.service.protocol import MAX_MESSAGE_BYTES, Kind, Start
 from mcgurk.service.stream import StreamHandler
 from tests.service import wire
@@ -20,12 +21,13 @@ EPOCH = 1.8e9
 
 def test_a_fast_sender_gets_exactly_the_librarys_events(server, media):
     recognizer = mcgurk.Recognizer(mcgurk.Grammar.from_file(sample.GRAMMAR))
-    expected = []
+    expected, frames = [], Frames()
     for chunk in media:
         if chunk.kind == Kind.AUDIO:
             expected += recognizer.push_audio(np.frombuffer(chunk.payload, "<i2"), chunk.time)
         else:
-            expected += recognizer.push_video(decode_jpeg(chunk.payload), chunk.time)
+            image = frames.decode(chunk.payload, recognizer.face)
+            expected += recognizer.push_video(image, chunk.time)
     expected += recognizer.flush()
 
     with wire.started(server) as socket:
@@ -201,9 +203,24 @@ def test_a_stream_that_is_behind_sheds_video_and_keeps_sound(server, media):
         server.engine, Start.model_validate_json(json.dumps(wire.start(status=True)))
     )
     clip = [chunk for chunk in media if chunk.time < 2.8]
-    events = [event for chunk in clip for event in handler.handle(chunk.pack(), behind=True)]
+    events = [event for chunk in clip for event in handler.handle(chunk.pack(), Pace.BEHIND)]
     events += handler.flush()
     assert [event.text for event in events if event.type == "final"] == [FIRST]
     statuses = [event for event in events if event.type == "status"]
     assert statuses[-1].dropped_frames > 10
     assert all(status.face is None for status in statuses)
+
+
+@pytest.mark.parametrize(("every", "spared"), [(1, True), (2, False)])
+def test_a_hurried_stream_keeps_its_face_on_half_of_the_pictures(server, media, every, spared):
+    handler = StreamHandler(
+        server.engine, Start.model_validate_json(json.dumps(wire.start(status=True)))
+    )
+    pictures = [chunk for chunk in media if chunk.kind == Kind.JPEG and chunk.time < 2.8][::every]
+    clip = [c for c in media if c.time < 2.8 and (c.kind == Kind.AUDIO or c in pictures)]
+    events = [event for chunk in clip for event in handler.handle(chunk.pack(), Pace.HURRIED)]
+    events += handler.flush()
+    (final,) = [event for event in events if event.type == "final"]
+    assert (final.text, final.reliability.video > 0.2) == (FIRST, True)
+    dropped = handler.session.dropped_frames
+    assert len(pictures) / 4 < dropped <= len(pictures) / 2 if spared else dropped == 0

@@ -63,6 +63,7 @@ class Coefficients:
 
 
 def usable_coefficients(face: Face | None, columns: Indices) -> Features | None:
-    if face is None or face.quality < MIN_QUALITY:
+    if face is None or face.mouth is None or face.quality < MIN_QUALITY:
         return None
-    return Features(face.coefficients.mean[:, columns], face.coefficients.variance[:, columns])
+    fitted = face.mouth.coefficients
+    return Features(fitted.mean[:, columns], fitted.variance[:, columns])

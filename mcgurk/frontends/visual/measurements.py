@@ -17,7 +17,7 @@ INNER_LIP = np.array(
 )
 LIPS = np.concatenate([OUTER_LIP, INNER_LIP])
 _PREVIOUS = np.arange(len(INNER_LIP)) - 1
-OUTER_EYE_CORNERS = (33, 263)
+OUTER_EYE_CORNERS, MOUTH_CORNERS = (33, 263), (61, 291)
 # Eye corners, forehead and nose: points that speech does not move.
 ANCHORS = np.array([33, 133, 362, 263, 9, 168, 197, 129, 358, 2])
 

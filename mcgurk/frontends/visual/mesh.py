@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import onnxruntime
+from numba import njit
 
 from mcgurk.features import Array, Image
 from mcgurk.frontends.network import open_session
@@ -58,11 +59,16 @@ class Window:
 class Sighting:
     """A face, cut out upright, with its landmarks."""
 
+    size: complex  # of the whole picture
     window: Window
-    grey: Array  # (MESH_SIDE, MESH_SIDE), from 0 to 255
-    points: Points  # (468,) in the pixels of `grey`
+    crop: Image  # (MESH_SIDE, MESH_SIDE, 3)
+    points: Points  # (468,) in the pixels of `crop`
     depths: Array  # (468,) in the same unit
     presence: float  # log odds that this is a face
+
+    @cached_property
+    def grey(self) -> Array:
+        return cv2.cvtColor(self.crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
 
     def in_picture(self, points: Points) -> Points:
         return self.window.place(0) + self.window.across / MESH_SIDE * points
@@ -77,6 +83,7 @@ class Sighting:
         return Window(centre, self.window.across * roll * side)
 
 
+@njit(cache=True, nogil=True)
 def bounds(points: Points) -> tuple[complex, complex]:
     """The top left and bottom right corners of the box round some points."""
     x, y = points.real, points.imag
@@ -109,14 +116,19 @@ def find_landmarks(image: Image, window: Window) -> Sighting | None:
     landmarks, presence = network("mesh").run(None, {"picture": _planes(crop)})
     if presence.item() < 0:
         return None
-    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     points = landmarks[:, 0] + np.complex64(1j) * landmarks[:, 1]
     shift = EYE_CORNER_BIAS * (points[362] - points[133])
     points[133], points[362] = points[133] + shift, points[362] - shift
-    return Sighting(window, grey, points, landmarks[:, 2], presence.item())
+    size = complex(image.shape[1], image.shape[0])
+    return Sighting(size, window, crop, points, landmarks[:, 2], presence.item())
 
 
+@njit(cache=True, nogil=True)
 def _planes(crop: Image) -> Array:
-    planes = np.array(cv2.split(crop), np.float32)
-    planes *= np.float32(1 / 255)
-    return planes[None]
+    """(1, 3, side, side), from 0 to 1."""
+    side, pixels = len(crop), crop.ravel()
+    planes = np.empty((3, side * side), np.float32)
+    for pixel in range(side * side):
+        for colour in range(3):
+            planes[colour, pixel] = pixels[3 * pixel + colour] * np.float32(1 / 255)
+    return planes.reshape(1, 3, side, side)

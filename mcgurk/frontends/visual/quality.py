@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from mcgurk.features import Image
 from mcgurk.frontends.visual.judge import VERDICTS, shipped_judge
-from mcgurk.frontends.visual.measurements import OUTER_EYE_CORNERS, OUTER_LIP
+from mcgurk.frontends.visual.measurements import MOUTH_CORNERS, OUTER_EYE_CORNERS, OUTER_LIP
 from mcgurk.frontends.visual.mesh import MESH_SIDE, Sighting, Window, bounds
 from mcgurk.frontends.visual.stillness import Stillness
 
-MOUTH_CORNERS, BROW_AND_CHIN = (61, 291), (10, 152)
+BROW_AND_CHIN = 10, 152
 
 # Each pair is where trust is gone and where it is whole.
 EYE_PIXELS = (14, 26)
@@ -38,11 +38,12 @@ class View:
     suspect: str
 
     @classmethod
-    def of(cls, sighting: Sighting, image: Image) -> "View":
+    def of(cls, sighting: Sighting) -> "View":
         left, right = sighting.points[list(OUTER_EYE_CORNERS)]
         eyes = abs((right - left) * sighting.window.across) / MESH_SIDE
         low, high = bounds(sighting.in_picture(sighting.points[OUTER_LIP]))
-        room = min(low.real, low.imag, image.shape[1] - high.real, image.shape[0] - high.imag)
+        beyond = sighting.size - high
+        room = min(low.real, low.imag, beyond.real, beyond.imag)
         yaw, pitch = _slant(sighting, *MOUTH_CORNERS), _slant(sighting, *BROW_AND_CHIN)
         geometry = {
             "small": _ramp(eyes, *EYE_PIXELS),

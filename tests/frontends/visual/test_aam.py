@@ -7,7 +7,7 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.ndimage import map_coordinates
 
 from mcgurk.frontends.visual.aam import REDUNDANCY, AppearanceModel, Gaussian, Pose
-from mcgurk.frontends.visual.tracker import TrackerModel
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 
 POSE = Pose(150 - 120j, 260 * np.exp(0.1j))
 

@@ -7,7 +7,7 @@ from mcgurk.frontends.visual.aam import Pose
 from mcgurk.frontends.visual.aam_filter import AppearanceFilter
 from mcgurk.frontends.visual.follower import Follower
 from mcgurk.frontends.visual.measurements import ANCHORS
-from mcgurk.frontends.visual.tracker import TrackerModel
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from tests.faces import photograph
 
 MODEL = TrackerModel.load()

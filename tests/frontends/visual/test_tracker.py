@@ -6,7 +6,8 @@ from mcgurk.errors import ModelError
 from mcgurk.evaluation.degradations import HARMLESS, degrade
 from mcgurk.evaluation.tracking import track, variance_and_error
 from mcgurk.frontends.visual.measurements import NAMES
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import read_manifest
 from mcgurk.models.training.tracker.corpus import pictures_of
 from tests.faces import drawing, photograph, scene, swaying, video
@@ -18,11 +19,11 @@ def test_a_talking_face():
     faces = track(video(drawing()), MODEL)
     assert {(face.person, face.quality, face.problem) for face in faces} == {(0, 1, None)}
     openings = [face.measurements[NAMES.index("opening")] for face in faces]
-    assert abs(np.corrcoef(openings, [x.coefficients.mean[0, 0] for x in faces])[0, 1]) > 0.9
+    assert abs(np.corrcoef(openings, [x.mouth.coefficients.mean[0, 0] for x in faces])[0, 1]) > 0.9
     face = faces[-1]
-    assert face.coefficients.variance.shape == (1, 12)
-    assert (face.box[:2] < face.lips).all() and (face.lips < face.box[2:]).all()
-    xx, xy, yy = face.covariances.T
+    assert face.mouth.coefficients.variance.shape == (1, 12)
+    assert (face.box[:2] < face.mouth.lips).all() and (face.mouth.lips < face.box[2:]).all()
+    xx, xy, yy = face.mouth.covariances.T
     assert (xx > 0).all() and (xx * yy > xy**2).all()
 
 
@@ -47,8 +48,8 @@ def test_a_bad_view_is_distrusted_within_two_frames(fault, problem, start):
 
 def test_a_covered_mouth_is_missing_and_its_outline_uncertain():
     clear, *_, covered = track(degrade(video(swaying(6)), "mask", start=0.01), MODEL)
-    assert np.isinf(covered.coefficients.variance).all()
-    assert covered.covariances[:, 2].mean() > 10 * clear.covariances[:, 2].mean()
+    assert np.isinf(covered.mouth.coefficients.variance).all()
+    assert covered.mouth.covariances[:, 2].mean() > 10 * clear.mouth.covariances[:, 2].mean()
 
 
 @pytest.mark.parametrize("change", HARMLESS)
@@ -63,7 +64,7 @@ def test_a_turned_head_is_distrusted():
 
 def test_a_mouth_outside_the_picture_is_distrusted():
     images = swaying(6)
-    mouth = round(track(video(images[:1]), MODEL)[0].lips[:, 1].mean() * 240)
+    mouth = round(track(video(images[:1]), MODEL)[0].mouth.lips[:, 1].mean() * 240)
     face = track(video(x[:mouth] for x in images), MODEL)[-1]
     assert face.problem == "covered"
 
@@ -94,7 +95,9 @@ def test_a_new_person_starts_afresh():
     faces = track(video(swaying(4) + second), MODEL)
     assert [face.person for face in faces] == [0] * 4 + [1] * 6
     alone = track(video(second), MODEL)[-1]
-    assert faces[-1].coefficients.mean == pytest.approx(alone.coefficients.mean, abs=0.3)
+    assert faces[-1].mouth.coefficients.mean == pytest.approx(
+        alone.mouth.coefficients.mean, abs=0.3
+    )
 
 
 @pytest.mark.parametrize(("later", "person"), [(1, 0), (10, 1), (-10, 1)])
@@ -123,3 +126,26 @@ def test_variance_rises_with_real_error(data):
     variance, error = variance_and_error([list(pictures_of(clip))[15:32]] * 6, MODEL)
     doubted = variance > np.median(variance)
     assert error[doubted].mean() > 2 * error[~doubted].mean()
+
+
+def test_a_thrifty_tracker_skips_only_a_resting_mouth():
+    def faces_of(images):
+        tracker = FaceTracker(MODEL, thrifty=True)
+        return [tracker.track(x.image, x.time) for x in video(images)]
+
+    opening = NAMES.index("opening")
+    thrifty, full = (
+        np.array([face.measurements[opening] for face in faces])
+        for faces in (faces_of(drawing()), track(video(drawing()), MODEL))
+    )
+    assert np.abs(thrifty - full).max() < 0.2 * np.ptp(full)
+    resting = faces_of([drawing()[0]] * 9)
+    assert len(set(map(id, resting))) == 3
+    assert resting[-1].problem == "frozen"
+
+
+def test_a_thrifty_tracker_fits_the_mouth_when_asked():
+    tracker, (picture,) = FaceTracker(MODEL, thrifty=True), video(drawing()[:1])
+    assert tracker.track(picture.image, 0).mouth is None
+    expected = track([picture], MODEL)[0].mouth.lips
+    np.testing.assert_allclose(tracker.with_mouth().mouth.lips, expected)

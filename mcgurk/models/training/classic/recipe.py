@@ -11,7 +11,8 @@ from mcgurk.decoder.hmm import Stream, Tuning
 from mcgurk.errors import ManifestError
 from mcgurk.evaluation.recordings import load_recordings
 from mcgurk.features import Indices
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import read_manifest
 from mcgurk.models.model import Frontend, Model
 from mcgurk.models.store import save_model

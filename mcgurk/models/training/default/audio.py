@@ -17,6 +17,7 @@ from mcgurk.frontends.audio.filterbank import Filterbank
 from mcgurk.frontends.audio.level import LevelNormaliser
 from mcgurk.frontends.audio.network import BANDS, HISTORY
 from mcgurk.frontends.network import DELAY
+from mcgurk.models.model import Model
 from mcgurk.models.training.default import bootstrap
 from mcgurk.models.training.default.corpus import (
     FRAME_RATE,
@@ -28,6 +29,7 @@ from mcgurk.models.training.default.corpus import (
 from mcgurk.models.training.default.fitting import Batch, Trainer
 from mcgurk.models.training.default.inventory import choose_units, context_free_states
 from mcgurk.models.training.default.networks import Classifier, audio_classifier
+from mcgurk.models.training.default.restore import restore
 from mcgurk.models.training.default.scenes import UNKNOWN, Scenes
 
 BATCH = 48
@@ -44,19 +46,30 @@ def network_input(samples: Array, warp: float = 1.0) -> Array:
 
 
 class AudioRecipe:
+    """From nothing, or on from the `start` model, whose states it keeps."""
+
     def __init__(
-        self, corpus: Corpus, noises: Sequence[Array], pronounce: Pronounce, work: Path
+        self,
+        corpus: Corpus,
+        noises: Sequence[Array],
+        pronounce: Pronounce,
+        work: Path,
+        start: Model | None = None,
     ) -> None:
         self.corpus, self.noises, self._work = corpus, noises, work
         self._pronounce = cache(pronounce)
-        self.units = self._load_units()
+        self.start, self._stages = start, (1,) if start else (*REALIGN_AT, 1)
+        self.units = start.hmm.units if start else self._load_units()
         self.classes = context_free_states(self.units)
         torch.manual_seed(0)
         self.classifier = audio_classifier(BANDS, torch.from_numpy(self.classes))
+        if start:
+            restore(self.classifier, start.audio.parameters, start.hmm.audio, start.hmm.log_prior)
 
     def train(self, steps: int) -> None:
-        trainer = Trainer(self.classifier, self._work / "audio.pt", steps, rate=2.5e-3)
-        for stage, share in enumerate((*REALIGN_AT, 1)):
+        rate = 1.5e-3 if self.start else 2.5e-3
+        trainer = Trainer(self.classifier, self._work / "audio.pt", steps, rate)
+        for stage, share in enumerate(self._stages):
             if not self._labels_file(stage).exists():
                 np.save(self._labels_file(stage), self._align(self._scorer(stage)))
             if trainer.step < share * steps:
@@ -64,19 +77,19 @@ class AudioRecipe:
                 random = np.random.default_rng(trainer.step)
                 trainer.run(partial(_batch, scenes, random), round(share * steps), "Audio")
 
-    def labels(self, stage: int = len(REALIGN_AT)) -> np.ndarray:
+    def labels(self, stage: int = -1) -> np.ndarray:
         """The model-labelled state of every frame of the corpus."""
         return np.load(self._labels_file(stage))
 
-    def scenes(self, stage: int = len(REALIGN_AT), seed: int = 0, held_out: bool = False) -> Scenes:
+    def scenes(self, stage: int = -1, seed: int = 0, held_out: bool = False) -> Scenes:
         recordings = [r for r in self.corpus.recordings if r.held_out == held_out]
-        return Scenes(self.corpus, recordings, self.labels(stage), self.noises, seed)
+        return Scenes(self.corpus, recordings, self.labels(stage), self.units, self.noises, seed)
 
     def spell(self, word: str, spelled: bool) -> list[tuple[int, ...]]:
         return list(map(self.units.spell, self._pronounce(word, spelled and len(word) == 1)))
 
     def _labels_file(self, stage: int) -> Path:
-        return self._work / f"labels-{stage}.npy"
+        return self._work / f"labels-{stage % len(self._stages)}.npy"
 
     def _pronunciations(self, recording: Recording) -> list[Sequence[Sequence[str]]]:
         spelled = recording.kind not in ("read", "accents")
@@ -103,7 +116,7 @@ class AudioRecipe:
         return [list(map(self.units.spell, word)) for word in self._pronunciations(recording)]
 
     def _scorer(self, stage: int) -> Callable[[Array], Array]:
-        if stage:
+        if stage or self.start:
             return partial(_network_scores, self.classifier)
         short = [r for r in self.corpus.recordings if r.frames.stop - r.frames.start < 250]
         clips = [

@@ -6,8 +6,6 @@ from dataclasses import replace
 import jiwer
 import numpy as np
 from rich.progress import track
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from mcgurk.decoder.confidence import Evidence
 from mcgurk.decoder.decoder import Decoder
@@ -16,7 +14,11 @@ from mcgurk.events import Final
 from mcgurk.frontends.clips import audio_features, frame_power, visual_features
 from mcgurk.models.model import Model
 from mcgurk.models.training.default.held_out import Case
+from mcgurk.models.training.default.odds import fit_odds
 from mcgurk.options import Options
+
+HIDDEN_UNITS = 12
+NOISE_IMPORTANCE = 4.0  # a stream hears far more noise than commands
 
 Heard = tuple[Case, Final, Evidence]
 
@@ -30,14 +32,17 @@ def calibrate(model: Model, heard: Sequence[Heard]) -> Model:
             right += _correct(case.recording.clip.text, final.text)
     # An utterance in the grammar that was mostly misheard is neither a good nor a bad example.
     clear = [
-        (evidence.utterance, case.in_grammar)
+        (evidence.utterance, case.in_grammar, 1.0 if case.recording.clip.text else NOISE_IMPORTANCE)
         for case, final, evidence in heard
         if not case.in_grammar or np.mean(_correct(case.recording.clip.text, final.text)) >= 0.5
     ]
+    utterances, truths, importances = zip(*clear, strict=True)
+    weights, units = fit_odds(utterances, truths, importances, HIDDEN_UNITS)
     tuning = replace(
         model.hmm.tuning,
-        word_weights=_logistic(words, right),
-        utterance_weights=_logistic(*zip(*clear, strict=True)),
+        word_weights=fit_odds(words, right)[0],
+        utterance_weights=weights,
+        utterance_units=units,
     )
     return replace(model, hmm=replace(model.hmm, tuning=tuning))
 
@@ -68,15 +73,3 @@ def hear(model: Model, cases: Iterable[Case]) -> Iterator[Heard]:
 def _correct(said: str, heard: str) -> list[bool]:
     (chunks,) = jiwer.process_words(said, heard).alignments
     return [c.type == "equal" for c in chunks for _ in range(c.hyp_start_idx, c.hyp_end_idx)]
-
-
-def _logistic(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> tuple[float, ...]:
-    inputs, targets = np.array(evidence, float), np.array(truths, float)
-    penalty = 0.5 * inputs.var(axis=0)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = inputs @ weights
-        value = (np.logaddexp(0, odds) - targets * odds).sum() + penalty @ weights**2
-        return value, inputs.T @ (expit(odds) - targets) + 2 * penalty * weights
-
-    return tuple(minimize(loss, np.zeros(inputs.shape[1]), jac=True).x.round(4).tolist())

@@ -1,7 +1,8 @@
 """The training speech, decoded once into one file of samples."""
 
+import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -19,13 +20,13 @@ FULL_SCALE = 32767
 
 # How often each kind of speech starts a training scene.
 SHARES = {
-    "read": 0.50,
+    "read": 0.52,
     "commands": 0.13,
-    "spelling": 0.13,
+    "spelling": 0.12,
     "accents": 0.07,
     "digits": 0.03,
     "grid": 0.105,
-    "grid_others": 0.035,  # GRID's few clips of people other than its main speaker
+    "grid_others": 0.025,  # GRID's few clips of people other than its main speaker
 }
 HELD_OUT_SPEAKERS = {"s26", "s32"}
 
@@ -54,8 +55,9 @@ class Corpus:
         return self.audio[frames].ravel() * np.float32(1 / FULL_SCALE)
 
 
-def load_corpus(data: Path, librispeech: Sequence[Path], work: Path) -> Corpus:
-    clips = _training_clips(data, librispeech)
+def load_corpus(data: Path, more: Sequence[Path], work: Path) -> Corpus:
+    """`more` holds LibriSpeech or Speech Commands, each in its own layout."""
+    clips = _training_clips(data, more)
     samples_file, bounds_file = work / "samples.int16", work / "bounds.npy"
     if not bounds_file.exists():
         np.save(bounds_file, _pack([clip for clip, _ in clips], samples_file))
@@ -68,11 +70,11 @@ def load_corpus(data: Path, librispeech: Sequence[Path], work: Path) -> Corpus:
     return Corpus(recordings, audio.reshape(-1, FRAME_SAMPLES))
 
 
-def _training_clips(data: Path, librispeech: Sequence[Path]) -> list[tuple[Clip, str]]:
+def _training_clips(data: Path, more: Sequence[Path]) -> list[tuple[Clip, str]]:
     test_speakers = {clip.speaker for clip in read_manifest(data / "read" / "test.jsonl")}
     lossless = {
         clip.id: clip
-        for folder in librispeech
+        for folder in more
         for clip in _librispeech_clips(folder)
         if clip.speaker not in test_speakers
     }
@@ -83,6 +85,9 @@ def _training_clips(data: Path, librispeech: Sequence[Path]) -> list[tuple[Clip,
             for clip in read_manifest(data / name / "train.jsonl")
             if clip.id not in lossless
         ]
+    known = {clip.id for clip, _ in clips}
+    words = (clip for folder in more for clip in _command_clips(folder))
+    clips += [(clip, "commands") for clip in words if clip.id not in known]
     return sorted(clips, key=lambda pair: pair[0].media)
 
 
@@ -95,6 +100,15 @@ def _librispeech_clips(folder: Path) -> list[Clip]:
             if media.exists():
                 clips.append(Clip(id=name, media=media, speaker=speaker, text=text.lower()))
     return clips
+
+
+def _command_clips(folder: Path) -> Iterator[Clip]:
+    """Without the set's test speakers, whom its own hash of their names picks out."""
+    for media in sorted(folder.rglob("*_nohash_*.wav")):
+        (speaker, take), word = media.stem.split("_nohash_"), media.parent.name
+        place = int(hashlib.sha1(speaker.encode()).hexdigest(), 16) % 2**27 / (2**27 - 1)
+        if not 0.1 <= place < 0.2:
+            yield Clip(id=f"{word}-{speaker}-{take}", media=media, speaker=speaker, text=word)
 
 
 def _pack(clips: Sequence[Clip], target: Path) -> list[int]:

@@ -14,7 +14,8 @@ from mcgurk.decoder.units import SILENCE
 from mcgurk.features import Array, Indices
 from mcgurk.frontends.network import FRAMES_PER_STEP
 from mcgurk.frontends.visual.lip_network import MEASUREMENTS
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import Clip
 from mcgurk.models.training.default.corpus import FRAME_RATE, Recording
 from mcgurk.models.training.default.lip_scenes import LipSentence
@@ -116,7 +117,7 @@ def _measure(clip: Clip, cache: Path) -> Array:
     """(pictures, measurements), NaN where no face was found."""
     file = cache / f"{clip.id}.npy"
     if not file.exists():
-        tracker = FaceTracker(TrackerModel.load())
+        tracker = FaceTracker(TrackerModel.load(), thrifty=True)
         pictures = (chunk for chunk in read_media(clip.media) if isinstance(chunk, Picture))
         faces = [tracker.track(picture.image, picture.time) for picture in pictures]
         cache.mkdir(exist_ok=True)

@@ -10,7 +10,6 @@ import torch
 from rich.progress import track
 
 from mcgurk.decoder.alignment import Transcript
-from mcgurk.decoder.units import SILENCE
 from mcgurk.features import Array
 from mcgurk.frontends.network import DELAY, FRAMES_PER_STEP
 from mcgurk.frontends.visual.lip_network import MEASUREMENTS, lip_inputs
@@ -29,7 +28,7 @@ from mcgurk.models.training.default.visemes import LipStates
 
 BATCH = 64
 REALIGN_AT = 0.15  # of the training
-# Frames labelled with only their viseme. Those states then serve sounds that the corpus lacks.
+# Scenes labelled with only their visemes. Those states then serve sounds that the corpus lacks.
 VISEME_SHARE = 0.25
 PADDING, PADDED_STEPS = 8, 96
 # Nats for each squared frame that a realigned state strays: the lips must keep the sound's time.
@@ -89,7 +88,7 @@ class LipRecipe:
     def _batch(self) -> Batch:
         _, inputs, labels = self._draw()
         labels = self.states.of_state[labels]
-        vague = (self._random.random(labels.shape) < VISEME_SHARE) & (labels != SILENCE)
+        vague = self._random.random(len(labels)) < VISEME_SHARE
         labels[vague] = self.states.visemes[labels[vague]]
         return torch.from_numpy(inputs), torch.from_numpy(labels).long()
 

@@ -1,14 +1,16 @@
 """Training scenes for the audio network: speech in a made-up room, microphone and noise."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 import soxr
 from scipy.fft import irfft, rfft, rfftfreq
 
-from mcgurk.decoder.units import SILENCE
+from mcgurk.decoder.units import SILENCE, WORD_EDGE, Units
 from mcgurk.features import SAMPLE_RATE, Array, Indices
 from mcgurk.models.training.default.corpus import FRAME_SAMPLES, SHARES, Corpus, Recording
 
@@ -17,6 +19,7 @@ SAMPLES = FRAMES * FRAME_SAMPLES
 TRANSFORM_SIZE = 65536  # leaves room for the reverberation's tail
 UNKNOWN = -100  # the label that the loss skips
 VARIANTS = 200  # of rooms, of microphones and of voices
+ALONE_SHARE = 0.15  # of the read scenes, whose words are cut apart
 BABBLE_SECONDS, BABBLE_TRACKS = 60, 40
 
 Item = TypeVar("Item")
@@ -36,6 +39,7 @@ class Scenes:
         corpus: Corpus,
         recordings: Sequence[Recording],
         labels: np.ndarray,
+        units: Units,
         noises: Sequence[Array],
         seed: int,
     ) -> None:
@@ -43,6 +47,11 @@ class Scenes:
         self._random = random = np.random.default_rng(seed)
         usable = [r for r in recordings if labels[r.frames.start] != UNKNOWN]
         self._by_kind = {kind: [r for r in usable if r.kind == kind] for kind in SHARES}
+        self._by_kind["commands"] = _evened(self._by_kind["commands"])
+        self._openings, self._closings = np.zeros((2, len(units.chains) + 1), bool)
+        for name, (state,) in units.chains.items():
+            self._openings[state] = name.startswith(WORD_EDGE)
+            self._closings[state] = name.endswith(WORD_EDGE)
         self._by_speaker: dict[str, list[Recording]] = {}
         for recording in usable:
             self._by_speaker.setdefault(recording.clip.speaker, []).append(recording)
@@ -84,8 +93,8 @@ class Scenes:
             clean, labels = 1e-3 * noisy, np.full_like(labels, SILENCE)
         if random.random() < 0.4:
             noisy = _filter(noisy, self._pick(self._microphones))
-        if random.random() < 0.05:
-            limit = np.abs(noisy).max() * random.uniform(0.08, 0.6)
+        if random.random() < 0.09:
+            limit = np.abs(noisy).max() * np.exp(random.uniform(-3, -0.5))
             noisy = noisy.clip(-limit, limit)
         if random.random() < 0.4:
             noisy = noisy + self._at_snr(self._hiss, 22, 60)
@@ -117,13 +126,17 @@ class Scenes:
         labels = np.full(frames, SILENCE, np.int32)
         recording = self._pick(self._by_kind[self._pick(self._kinds)])
         position = 0 if random.random() < 0.4 else int(random.integers(40))
+        # Or the network would learn that a word said alone is one of the corpus's few commands.
+        alone = recording.kind == "read" and random.random() < ALONE_SHARE
         while position < frames - 12:
-            span = self._excerpt(recording, frames - position)
+            room = frames - position
+            span = (alone and self._word(recording, room)) or self._excerpt(recording, room)
             end = position + span.stop - span.start
             piece = self._corpus.samples(span).reshape(-1, FRAME_SAMPLES)
             gain = random.uniform(0.7, 1.4) / (np.abs(piece).max() + 1e-6)
             samples[position:end], labels[position:end] = piece * gain, self._labels[span]
-            position = end + (0 if random.random() < 0.5 else int(random.integers(25)))
+            gap = 0 if random.random() < 0.5 else int(random.integers(25))
+            position = end + gap + 6 * alone
             own = self._by_speaker[recording.clip.speaker]
             recording = self._pick(own if len(own) > 3 else self._by_kind[recording.kind])
         stretched = soxr.resample(samples.ravel(), speed, 1, "QQ")[:SAMPLES]
@@ -138,6 +151,27 @@ class Scenes:
             start = max(start, self._random.integers(start - room // 2, end - room // 2))
         return slice(first + start, first + min(end, start + room))
 
+    def _word(self, recording: Recording, room: int) -> slice | None:
+        """One word that is slow enough to pass for a command, with any pause around it."""
+        own = self._labels[recording.frames]
+        starts = np.flatnonzero(np.diff(own, prepend=-1))
+        states, ends = own[starts], np.append(starts[1:], len(own))
+        pause = states == SILENCE
+        first = ~pause & (self._openings[states] | np.roll(self._closings[states] | pause, 1))
+        edges = np.flatnonzero(first | pause)
+        words = [
+            (
+                starts[a] - min(starts[a] - starts[a - 1], 10) * (a > 0 and pause[a - 1]),
+                starts[b] + min(ends[b] - starts[b], 10) * pause[b],
+            )
+            for a, b in pairwise(edges)
+            if not pause[a] and starts[b] - starts[a] >= max(16, 2.5 * (b - a))
+        ]
+        if not words:
+            return None
+        start, end = np.add(self._pick(words), recording.frames.start)
+        return slice(start, min(end, start + room))
+
     def _at_snr(self, noise: Array, low: float, high: float) -> Array:
         piece = self._cut(noise, SAMPLES)
         snr = self._random.triangular(low, low + 0.25 * (high - low), high)
@@ -151,6 +185,13 @@ class Scenes:
 
     def _pick(self, items: Sequence[Item]) -> Item:
         return items[int(self._random.integers(len(items)))]
+
+
+def _evened(recordings: Sequence[Recording]) -> list[Recording]:
+    """With rare words repeated, halfway to the commonest on a log scale."""
+    counts = Counter(recording.clip.text for recording in recordings)
+    most = max(counts.values(), default=0)
+    return [r for r in recordings for _ in range(round((most / counts[r.clip.text]) ** 0.5))]
 
 
 def _filter(samples: Array, response: np.ndarray) -> Array:

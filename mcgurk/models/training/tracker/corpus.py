@@ -12,7 +12,8 @@ from mcgurk.errors import ManifestError
 from mcgurk.frontends.base import Face
 from mcgurk.frontends.visual.follower import Follower
 from mcgurk.frontends.visual.mesh import Sighting
-from mcgurk.frontends.visual.tracker import FaceTracker, TrackerModel
+from mcgurk.frontends.visual.tracker import FaceTracker
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import Clip
 from mcgurk.models.training.tracker.appearance import (
     FACE,

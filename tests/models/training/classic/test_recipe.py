@@ -5,7 +5,7 @@ import pytest
 
 from mcgurk import Grammar, Options, Recognizer, load_model
 from mcgurk.errors import GrammarError, ManifestError
-from mcgurk.frontends.visual.tracker import TrackerModel
+from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.models.store import save_model
 from mcgurk.models.training.classic.examples import Example, WordSpan, make_examples
 from mcgurk.models.training.classic.layout import lay_out

@@ -51,7 +51,9 @@ def test_the_visemic_model_leads_with_speech_and_the_plain_one_with_identity(
 def test_all_kinds_train_from_one_clip_without_speakers():
     models = train_trackers([Clip(media=sample.VIDEO, offset=1, duration=2.2, text="")], MOUTHS)
     *_, (_, faces) = track_together(video(drawing()[:5]), models)
-    sizes = {kind: np.isfinite(face.coefficients.variance).sum() for kind, face in faces.items()}
+    sizes = {
+        kind: np.isfinite(face.mouth.coefficients.variance).sum() for kind, face in faces.items()
+    }
     assert sizes == {"visemic": 32, "plain": 32, "pca": 24}
 
 
