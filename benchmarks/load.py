@@ -44,13 +44,16 @@ class Delays:
         )
 
 
+def ready_at(chunk: Media) -> float:
+    """A packet of sound exists only once its last sample does."""
+    return round(chunk.time + PACKET_SECONDS * (chunk.kind == Kind.AUDIO), 6)
+
+
 async def send(stream: AsyncStream, script: Script, origin: float | None) -> None:
     """In real time from `origin`, or else as fast as the server takes it."""
     for index, (_, media) in enumerate(script):
-        for chunk in media:
-            captured = index * CLIP_SECONDS + chunk.time
-            # A packet of sound exists only once its last sample does.
-            due = captured + PACKET_SECONDS * (chunk.kind == Kind.AUDIO)
+        for chunk in sorted(media, key=ready_at):
+            captured, due = (index * CLIP_SECONDS + x for x in (chunk.time, ready_at(chunk)))
             if origin is not None and (wait := origin + due - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
             sender = stream.send_audio if chunk.kind == Kind.AUDIO else stream.send_frame

@@ -9,6 +9,8 @@ SAMPLE_RATE = 16_000
 # A stream advances in whole blocks, so that the cut of its input cannot change any arithmetic.
 BLOCK_SECONDS = 0.08
 BLOCK_SAMPLES = round(SAMPLE_RATE * BLOCK_SECONDS)
+# A picture this near a block's end goes with the next block, so that none has to wait for it.
+PICTURE_MARGIN = 0.01
 
 Array = NDArray[np.float32]
 Indices = NDArray[np.int32]

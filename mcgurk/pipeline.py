@@ -9,7 +9,7 @@ from mcgurk.decoder.hmm import Stream
 from mcgurk.decoder.offset import OffsetEstimator
 from mcgurk.decoder.scoring import Scores, score_stream
 from mcgurk.events import Event, PerStream
-from mcgurk.features import BLOCK_SAMPLES, BLOCK_SECONDS, Array, Features
+from mcgurk.features import BLOCK_SAMPLES, BLOCK_SECONDS, PICTURE_MARGIN, Array, Features
 from mcgurk.frontends.base import Face
 from mcgurk.frontends.clips import frame_power
 from mcgurk.models.model import Model
@@ -40,16 +40,17 @@ class Pipeline:
         self.power, self._audio_weight, self._visual_weight = 0.0, 0.0, 0.0
 
     @property
-    def next_block_end(self) -> float:
-        return round((self._blocks + 1) * BLOCK_SECONDS, 4)
+    def pictures_until(self) -> float:
+        """The time before which a picture belongs to the next block."""
+        return round((self._blocks + 1) * BLOCK_SECONDS - PICTURE_MARGIN, 4)
 
     @property
     def weights(self) -> PerStream:
         return PerStream(audio=round(self._audio_weight, 3), video=round(self._visual_weight, 3))
 
     def step(self, faces: Faces) -> list[Event]:
-        """Process the timeline's next block, with the faces that come before its end."""
-        while faces and (time := self.timeline.to_stream(faces[0][0])) < self.next_block_end:
+        """Process the timeline's next block, with its faces."""
+        while faces and (time := self.timeline.to_stream(faces[0][0])) < self.pictures_until:
             face = faces.popleft()[1]
             if self._visual:
                 self._visual.observe(face, time)

@@ -90,7 +90,7 @@ class Recognizer:
             return False
         late = self._pipeline is not None and (
             self._pipeline.timeline.to_stream(_checked(time))
-            < self._pipeline.next_block_end - 2 * BLOCK_SECONDS
+            < self._pipeline.pictures_until - 2 * BLOCK_SECONDS
         )
         if late or not self._pacer.wants(time):
             self._note_video(time)
@@ -202,10 +202,10 @@ class Recognizer:
         if not self._uses_video:
             return False
         timeline, wait = pipeline.timeline, self.options.video_wait
-        video_time = max(timeline.to_stream(self._video_time), 0)
+        video_time = max(timeline.to_stream(max(self._video_time, self._pacer.next_time)), 0)
         # The pictures of a chunk of sound may follow the whole of it.
         waited = timeline.end - min(self._chunk_seconds, wait) - video_time
-        return video_time < pipeline.next_block_end and waited < wait
+        return video_time < pipeline.pictures_until and waited < wait
 
 
 def _checked(time: float) -> float:

@@ -60,4 +60,4 @@ class VisualFrontend(Protocol):
         """Take one picture's result. Times rise, in seconds from the start of the first block."""
 
     def process(self) -> Features:
-        """Give the next block of frames. Every picture before its end has been observed."""
+        """Give the next block of frames. Its pictures, but for PICTURE_MARGIN, were observed."""

@@ -6,7 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mcgurk.features import BLOCK_SAMPLES, BLOCK_SECONDS, SAMPLE_RATE, Array, Features
+from mcgurk.features import (
+    BLOCK_SAMPLES,
+    BLOCK_SECONDS,
+    PICTURE_MARGIN,
+    SAMPLE_RATE,
+    Array,
+    Features,
+)
 from mcgurk.frontends.base import AudioFrontend, Face, VisualFrontend
 
 
@@ -26,7 +33,8 @@ def visual_features(
 ) -> Features:
     waiting, blocks = deque(faces), []
     for block in range(1, _blocks(frames + frontend.delay, frame_rate) + 1):
-        while waiting and round(waiting[0][0], 4) < round(block * BLOCK_SECONDS, 4):
+        until = round(block * BLOCK_SECONDS - PICTURE_MARGIN, 4)
+        while waiting and round(waiting[0][0], 4) < until:
             time, face = waiting.popleft()
             frontend.observe(face, time)
         blocks.append(frontend.process())

@@ -21,6 +21,11 @@ class Pacer:
         self._gap = ACTIVE_GAP
         self._resting: Face | None = None
 
+    @property
+    def next_time(self) -> float:
+        """No picture before this is wanted."""
+        return self._last_time + self._gap
+
     def rewound(self, time: float) -> bool:
         return time < self._last_time - REWIND_SECONDS
 

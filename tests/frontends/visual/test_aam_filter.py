@@ -32,13 +32,13 @@ def test_the_persons_own_mean_explains_their_look(sighting):
 
 
 def test_earlier_frames_narrow_the_covariance_until_they_are_forgotten(sighting):
-    blank = replace(sighting, grey=np.zeros_like(sighting.grey))
+    blank = replace(sighting, crop=np.zeros_like(sighting.crop))
     soon, late = (run([sighting, blank], elapsed=x, trusts=[1, 0]) for x in (0.01, 5))
     assert (soon.parameters.covariance.diagonal() < late.parameters.covariance.diagonal()).all()
 
 
 def test_untrusted_frames_stay_out_of_the_mean(sighting):
-    negative = replace(sighting, grey=255 - sighting.grey)
+    negative = replace(sighting, crop=255 - sighting.crop)
     frames = [sighting, negative, negative, sighting]
     ignored, learnt = (run(frames, elapsed=1, trusts=[1, x, x, 1]) for x in (0, 1))
     assert ignored.residual < learnt.residual / 10
