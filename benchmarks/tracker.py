@@ -1,4 +1,4 @@
-"""The face tracker's accuracy, recovery, verdicts, calibration and cost.
+"""The face tracker's accuracy, recovery, verdicts and cost.
 
     python -m benchmarks.tracker MANIFEST [--clips-per-speaker N]
 
@@ -18,7 +18,6 @@ import typer
 
 from mcgurk.capture.media import Picture
 from mcgurk.evaluation.degradations import FAULTS, HARMLESS, degrade
-from mcgurk.evaluation.tracking import track, variance_and_error
 from mcgurk.frontends.visual.measurements import LIPS, NAMES, OUTER_EYE_CORNERS, measure_lips
 from mcgurk.frontends.visual.tracker import FaceTracker
 from mcgurk.frontends.visual.tracker_model import TrackerModel
@@ -29,6 +28,11 @@ Video = list[Picture]
 
 ONSET, SPOILT = 4, 24  # frames before and after a degradation begins
 SPEECH = slice(20, 20 + ONSET + SPOILT)
+
+
+def track(pictures, model: TrackerModel):
+    tracker = FaceTracker(model)
+    return [tracker.track(picture.image, picture.time) for picture in pictures]
 
 
 def agreement(videos: list[Video], model: TrackerModel) -> None:
@@ -88,13 +92,6 @@ def verdicts(videos: list[Video], model: TrackerModel) -> None:
         print(f"{name:10} {np.mean(trusted):7.1%}  {delay:>16}  {people:10}  {dict(problems)}")
 
 
-def calibration(videos: list[Video], model: TrackerModel) -> None:
-    variance, error = variance_and_error((video[10:45] for video in videos), model)
-    print("predicted variance and real squared error, by fifth of the former:")
-    for part in np.array_split(np.argsort(variance), 5):
-        print(f"  {variance[part].mean():.3f} {error[part].mean():.3f}")
-
-
 def cost(video: Video, model: TrackerModel) -> None:
     """MediaPipe's graph takes turns with the tracker, so that both meet the same load."""
     for height, empty in [(360, False), (480, False), (1080, False), (480, True)]:
@@ -128,7 +125,7 @@ def main(manifest: Path, clips_per_speaker: int = 3) -> None:
     clips = [clip for own in by_speaker.values() for clip in own[:clips_per_speaker]]
     videos = [[x for x in pictures_of(clip) if isinstance(x, Picture)] for clip in clips]
     model = TrackerModel.load()
-    for measure in agreement, recovery, calibration, verdicts:
+    for measure in agreement, recovery, verdicts:
         measure(videos, model)
     cost(videos[0], model)
 

@@ -1,13 +1,14 @@
 """Does each front end's variance rise with its real error: the distance from clean features?"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from mcgurk.capture.media import Picture, Sound
 from mcgurk.evaluation import degradations
 from mcgurk.evaluation.noise import mix
 from mcgurk.evaluation.recordings import Recording, load_recordings
-from mcgurk.evaluation.tracking import ONSET_SECONDS
 from mcgurk.experiments.corpus import Corpus
 from mcgurk.features import Array, Features
 from mcgurk.frontends.clips import audio_features, visual_features
@@ -19,6 +20,7 @@ from mcgurk.models.training.classic.progress import watched
 SNRS = 30, 20, 10, 5, 0, -5
 CLIPS = 16  # of the unseen speakers
 BINS = 8
+ONSET_SECONDS = 0.8
 
 Curve = tuple[Array, Array]  # mean predicted variance and mean squared error, in bins of the former
 Pairs = Iterable[tuple[Features, Features]]  # clean and spoilt
@@ -32,9 +34,9 @@ def calibration_curves(corpus: Corpus) -> dict[str, Curve]:
     sounds, babble = list(load_recordings(clips)), corpus.test_babble
     return {
         "GMM enhancer": binned(_heard(classic, sounds, babble)),
-        "AAM": binned(_seen(classic, clips)),
+        "AAM": binned(spoilt_video(classic, clips)),
         "Audio network": binned(_heard(default, sounds, babble)),
-        "Lip network": binned(_seen(default, clips)),
+        "Lip network": binned(spoilt_video(default, clips)),
     }
 
 
@@ -63,26 +65,28 @@ def _heard(model: Model, sounds: Sequence[Recording], babble: Array) -> Pairs:
             yield clean[speech], audio_features(model.audio_frontend(), noisy, rate)[speech]
 
 
-def _seen(model: Model, clips: Sequence[Clip]) -> Pairs:
-    """Each clip is spoilt in one of several graded ways, once the tracker has met its person."""
+def spoilt_video(model: Model, clips: Sequence[Clip]) -> Pairs:
+    """Each clip is spoilt in several graded ways, once the tracker has met its person."""
     random, rate = np.random.default_rng(0), model.hmm.frame_rate
     effects = [
         *(degradations.light(random, gain, 3) for gain in (0.8, 0.3, 0.12)),
         *(degradations.blur(eye_distances) for eye_distances in (0.015, 0.03, 0.04)),
-        degradations.shrink(22),
-        degradations.turn(45),
+        *(degradations.shrink(eye_pixels) for eye_pixels in (22, 18)),
+        *(degradations.turn(degrees) for degrees in (30, 45)),
     ]
-    chosen = {clip.id: effects[index % len(effects)] for index, clip in enumerate(clips)}
-    spoilt = load_recordings(
-        clips,
-        model.tracker,
-        lambda clip, chunks: degradations.apply_effect(chunks, chosen[clip.id], ONSET_SECONDS),
-    )
-    pairs = zip(load_recordings(clips, model.tracker), spoilt, strict=True)
-    for pair in watched(pairs, f"Spoiling {model.name} video", len(clips)):
-        span = slice(round(ONSET_SECONDS * rate), _speech(pair[0], rate).stop)
-        if features := list(_lips(model, pair, span.stop)):
-            yield features[0][span], features[1][span]
+    for clip in watched(clips, f"Spoiling {model.name} video"):
+        (clean,) = load_recordings([clip], model.tracker)
+        span = slice(round(ONSET_SECONDS * rate), _speech(clean, rate).stop)
+        for effect in effects:
+            (spoilt,) = load_recordings([clip], model.tracker, partial(_spoil, effect))
+            if features := list(_lips(model, (clean, spoilt), span.stop)):
+                yield features[0][span], features[1][span]
+
+
+def _spoil(
+    effect: degradations.Effect, _: Clip, chunks: Iterable[Sound | Picture]
+) -> Iterator[Sound | Picture]:
+    return degradations.apply_effect(chunks, effect, ONSET_SECONDS)
 
 
 def _lips(model: Model, recordings: Iterable[Recording], frames: int) -> Iterator[Features]:

@@ -1,5 +1,8 @@
 """Lips alone: the visemic AAM against the plain AAM and PCA, by the number of coefficients."""
 
+from collections import defaultdict
+from itertools import product
+
 import numpy as np
 
 from mcgurk.experiments.corpus import MOUTHS, TESTS
@@ -17,9 +20,12 @@ COUNTS = [sum(size) for size in SIZES]
 
 
 def study_lips(systems: Systems) -> dict[str, dict[str, list[float]]]:
-    """For each test and each kind of mouth model, the word error rate at each size."""
+    """For each test and each kind of mouth model, the word error rate at each size.
+
+    Each is trained as in the paper, and again with a distorted copy of every mouth.
+    """
     corpus, bench = systems.corpus, systems.bench
-    results: dict[str, dict[str, list[float]]] = {x: {m: [] for m in MOUTHS} for x in TESTS}
+    results: dict[str, dict[str, list[float]]] = {split: defaultdict(list) for split in TESTS}
     for mouth in MOUTHS:
         chosen = [
             np.arange(sum(size), dtype=np.int32) if mouth == "pca" else leading_columns(*size)
@@ -29,14 +35,15 @@ def study_lips(systems: Systems) -> dict[str, dict[str, list[float]]]:
         lips = fit_lips(examples, chosen[-1])
         versions = visual_versions(lips, examples)
         tests = {split: see_all(lips, corpus.recordings(split, mouth)) for split in TESTS}
-        for columns in watched(chosen, f"Reading {mouth} lips"):
+        trainings = {mouth: versions[:1], f"{mouth}, with copies": versions}
+        for columns, row in watched(list(product(chosen, trainings)), f"Reading {mouth} lips"):
             places = np.searchsorted(lips.columns, columns).astype(np.int32)
-            mixtures = systems.fit([_select(version, places) for version in versions])
+            mixtures = systems.fit([_select(version, places) for version in trainings[row]])
             for split, clips in tests.items():
                 ratios = bench.ratios(
                     mixtures, [_select(clip, places) for clip in clips], VISUAL_SCALE
                 )
-                results[split][mouth].append(bench.alone(corpus.clips[split], ratios))
+                results[split][row].append(bench.alone(corpus.clips[split], ratios))
     return results
 
 

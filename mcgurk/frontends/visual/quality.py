@@ -12,7 +12,7 @@ from mcgurk.frontends.visual.stillness import Stillness
 BROW_AND_CHIN = 10, 152
 
 # Each pair is where trust is gone and where it is whole.
-EYE_PIXELS = (14, 26)
+EYE_PIXELS = (13, 20)
 YAW_DEGREES = (33, 23)
 PITCH_DEGREES = (50, 35)
 ROOM = (-0.05, 0)  # from the lips to the picture's edge, in eye distances
@@ -24,6 +24,9 @@ STRAIGHT_DEGREES, DEGREES_PER_LOG_ODDS = 10, 3
 # One doubtful view does not overturn a run of sure ones, but one sure view does.
 LOG_ODDS_LIMITS = (-6, 4)
 NEWS = 0.7
+# The mesh errs more as a view falls from the person's own best, long before it looks covered.
+USUAL_FALL, TRUST_PER_FALL, LEAST_HAZY_TRUST = 2.5, 0.03, 0.75  # falls are in log odds
+BEST_FADES = 0.05  # a view
 POSTER_SECONDS = 1.5
 NO_EVIDENCE = 0.05  # a quality below this counts as 0
 DOUBTFUL = 0.5  # a quality below this has its problem named
@@ -67,12 +70,15 @@ class Quality:
         self.is_poster = False
         self._view = view
         self._log_odds = _limited(view.log_odds)
+        self._clarity = self._best_clarity = view.log_odds
         self._stillness = Stillness(image, face, time)
         self._live = time
 
     def see(self, view: View) -> None:
         self._view = view
         self._log_odds += NEWS * (_limited(view.log_odds) - self._log_odds)
+        self._clarity += NEWS * (view.log_odds - self._clarity)
+        self._best_clarity = max(self._best_clarity - BEST_FADES, self._clarity)
 
     def verdict(self, image: Image, face: Window, time: float) -> tuple[float, str | None]:
         frozen = self._stillness.frozen(image, face, time)
@@ -86,7 +92,8 @@ class Quality:
             (self._view.suspect, _ramp(self._log_odds, *LOG_ODDS)),
             ("frozen", float(not frozen)),
         ]
-        quality = min(trust for _, trust in trusts)
+        haze = max(self._best_clarity - self._clarity - USUAL_FALL, 0) * TRUST_PER_FALL
+        quality = min(max(1 - haze, LEAST_HAZY_TRUST), *(trust for _, trust in trusts))
         problem = next((name for name, trust in trusts if trust < DOUBTFUL), None)
         return quality if quality > NO_EVIDENCE else 0.0, problem
 

@@ -4,15 +4,21 @@ import pytest
 
 from mcgurk.errors import ModelError
 from mcgurk.evaluation.degradations import HARMLESS, degrade
-from mcgurk.evaluation.tracking import track, variance_and_error
+from mcgurk.experiments.calibration import binned, spoilt_video
 from mcgurk.frontends.visual.measurements import NAMES
 from mcgurk.frontends.visual.tracker import FaceTracker
 from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import read_manifest
+from mcgurk.models.store import load_model
 from mcgurk.models.training.tracker.corpus import pictures_of
 from tests.faces import drawing, photograph, scene, swaying, video
 
 MODEL = TrackerModel.load()
+
+
+def track(pictures, model):
+    tracker = FaceTracker(model)
+    return [tracker.track(picture.image, picture.time) for picture in pictures]
 
 
 def test_a_talking_face():
@@ -121,11 +127,11 @@ def test_a_damaged_model_is_named(tmp_path):
         TrackerModel.load(tmp_path)
 
 
-def test_variance_rises_with_real_error(data):
-    clip = read_manifest(data / "grid" / "unseen.jsonl")[0]
-    variance, error = variance_and_error([list(pictures_of(clip))[15:32]] * 6, MODEL)
-    doubted = variance > np.median(variance)
-    assert error[doubted].mean() > 2 * error[~doubted].mean()
+@pytest.mark.parametrize("name", ["classic", "default"])
+def test_variance_rises_with_real_error(data, name):
+    clips = read_manifest(data / "grid" / "unseen.jsonl")[:1]
+    _, error = binned(spoilt_video(load_model(name), clips))
+    assert error[-2:].mean() > 2 * error[:2].mean()
 
 
 def test_a_thrifty_tracker_skips_only_a_resting_mouth():

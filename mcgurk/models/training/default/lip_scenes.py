@@ -49,8 +49,11 @@ class LipScenes:
         slow = np.apply_along_axis(np.convolve, 0, self._white, np.hanning(40), "valid")
         self._slow = (slow / slow.std()).astype(np.float32)
 
-    def draw(self) -> tuple[Array, Array, Indices]:
-        """The network's inputs for a good camera and for a worse one, and the labels."""
+    def draw(self, jitter: float = 0) -> tuple[Array, Array, Indices]:
+        """The network's inputs for a good camera and for a worse one, and the labels.
+
+        The worse one always has `jitter`, in the measurements' standard deviations.
+        """
         random = self._random
         speed = random.uniform(0.72, 1.2)
         steps = int(STEPS * speed) + 3
@@ -63,6 +66,7 @@ class LipScenes:
 
         fresh = np.ones(STEPS, bool)
         clean = lip_inputs(lips, fresh, np.zeros((3, MEASUREMENTS), np.float32))
+        lips = lips + self._noise(self._white, STEPS) * self.spread * jitter
         fault = random.random()
         if fault < 0.08:
             fresh = np.diff(np.floor(np.arange(STEPS + 1) * random.uniform(0.18, 0.7))) > 0

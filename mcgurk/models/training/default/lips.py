@@ -33,6 +33,7 @@ VISEME_SHARE = 0.25
 PADDING, PADDED_STEPS = 8, 96
 # Nats for each squared frame that a realigned state strays: the lips must keep the sound's time.
 TETHER = 0.15
+JITTER = 0.1  # what a sensor's ordinary noise does to the mesh, which the variance must own
 
 
 class LipRecipe:
@@ -78,11 +79,11 @@ class LipRecipe:
         trainer.run(self._batch, steps, "Lips")
 
     def pair(self) -> tuple[torch.Tensor, torch.Tensor]:
-        clean, worse, _ = self._draw()
+        clean, worse, _ = self._draw(JITTER)
         return torch.from_numpy(clean), torch.from_numpy(worse)
 
-    def _draw(self) -> list[np.ndarray]:
-        drawn = [self.scenes.draw() for _ in range(BATCH)]
+    def _draw(self, jitter: float = 0) -> list[np.ndarray]:
+        drawn = [self.scenes.draw(jitter) for _ in range(BATCH)]
         return [np.stack(part) for part in zip(*drawn, strict=True)]
 
     def _batch(self) -> Batch:

@@ -1,4 +1,4 @@
-"""Reads an exported network back, so that training can go on from a model."""
+"""Reads an exported audio network back, so that training can go on from a model."""
 
 import numpy as np
 import onnx
@@ -9,7 +9,7 @@ from torch import nn
 from mcgurk.decoder.hmm import Stream
 from mcgurk.features import Array
 from mcgurk.frontends.network import Network
-from mcgurk.models.training.default.networks import Classifier, LipStem
+from mcgurk.models.training.default.networks import Classifier
 
 LAYERS = nn.Conv2d, nn.Linear, nn.LayerNorm
 OPERATORS = "Conv", "Gemm", "DynamicQuantizeMatMul", "LayerNormalization"
@@ -30,8 +30,6 @@ def restore(classifier: Classifier, network: Network, stream: Stream, log_prior:
         layer.weight.copy_(weight.T if isinstance(layer, nn.Linear) else weight)
         if layer.bias is not None:
             layer.bias.copy_(*bias)
-    if isinstance(stem := classifier.encoder.stem, LipStem):
-        stem.spread.copy_(constants[graph.node[0].input[1]])
 
     states, means = classifier.states, torch.tensor(stream.mixtures.means[:, 0])
     totals = torch.zeros_like(states.shared).index_add_(0, states.classes, means)
