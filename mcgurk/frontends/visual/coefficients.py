@@ -17,7 +17,7 @@ from mcgurk.frontends.dynamics import (
 )
 
 BLOCK_FRAMES = round(BLOCK_SECONDS * FRAME_RATE)
-WAIT = 8  # frames, for the picture that closes a gap
+WAIT = 9  # frames, for the picture that closes a gap
 MAX_DISTANCE = 0.1  # seconds from the nearest picture, beyond which a frame is missing
 MIN_QUALITY = 0.2
 

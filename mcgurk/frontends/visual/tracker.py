@@ -34,7 +34,8 @@ class FaceTracker:
         if person and glance and 0 <= time - person.seen < CHECK_SECONDS and glance.unmoved(image):
             return person.face
         sighting = self._follower.follow(image, time, bool(person and person.quality.is_poster))
-        self._glance = Glance(image, sighting) if sighting and self._thrifty else None
+        # The very first sighting is rough, so it is not worth repeating.
+        self._glance = Glance(image, sighting) if sighting and person and self._thrifty else None
         return self.describe(sighting, image, time)
 
     def describe(self, sighting: Sighting | None, image: Image, time: float) -> Face | None:

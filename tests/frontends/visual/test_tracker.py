@@ -10,7 +10,6 @@ from mcgurk.frontends.visual.tracker import FaceTracker
 from mcgurk.frontends.visual.tracker_model import TrackerModel
 from mcgurk.manifest import read_manifest
 from mcgurk.models.store import load_model
-from mcgurk.models.training.tracker.corpus import pictures_of
 from tests.faces import drawing, photograph, scene, swaying, video
 
 MODEL = TrackerModel.load()
