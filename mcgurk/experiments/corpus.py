@@ -85,6 +85,6 @@ class Corpus:
             track = Features(arrays[f"{mouth}_mean"], arrays[f"{mouth}_variance"])
             pictures = zip(arrays["times"].tolist(), arrays["quality"].tolist(), strict=True)
         for i, (time, quality) in enumerate(pictures):
-            mouth = Mouth(track[i : i + 1], nothing, nothing)
-            face = Face(0, nothing, quality, None, (0, 0, 1, 1), mouth)
+            fitted = Mouth(track[i : i + 1], nothing, nothing)
+            face = Face(0, nothing, quality, None, (0, 0, 1, 1), fitted)
             yield Tracked(time, face if np.isfinite(track.variance[i, 0]) else None)

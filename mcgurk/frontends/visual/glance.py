@@ -15,9 +15,9 @@ UNMOVED = 0.4  # the most that a cell may change, in the cells' standard deviati
 
 class Glance:
     def __init__(self, image: Image, sighting: Sighting) -> None:
-        left, right = (sighting.in_picture(sighting.points.item(x)) for x in MOUTH_CORNERS)
-        self._cell = complex(right - left) * CELL
-        self._corner = complex(left + right - self._cell * complex(COLUMNS, ROWS)) / 2
+        left, right = sighting.in_picture(sighting.points[list(MOUTH_CORNERS)]).tolist()
+        self._cell = (right - left) * CELL
+        self._corner = (left + right - self._cell * complex(COLUMNS, ROWS)) / 2
         self._shape, self._cells = image.shape, self._look(image)
 
     def unmoved(self, image: Image) -> bool:

@@ -144,7 +144,7 @@ def test_a_thrifty_tracker_skips_only_a_resting_mouth():
         for faces in (faces_of(drawing()), track(video(drawing()), MODEL))
     )
     assert np.abs(thrifty - full).max() < 0.2 * np.ptp(full)
-    resting = faces_of([drawing()[0]] * 9)
+    resting = faces_of([drawing()[0]] * 10)[1:]
     assert len(set(map(id, resting))) == 3
     assert resting[-1].problem == "frozen"
 

@@ -29,7 +29,7 @@ def restore(classifier: Classifier, network: Network, stream: Stream, log_prior:
             weight = weight * scale
         layer.weight.copy_(weight.T if isinstance(layer, nn.Linear) else weight)
         if layer.bias is not None:
-            layer.bias.copy_(*bias)
+            layer.bias.copy_(bias[0])
 
     states, means = classifier.states, torch.tensor(stream.mixtures.means[:, 0])
     totals = torch.zeros_like(states.shared).index_add_(0, states.classes, means)

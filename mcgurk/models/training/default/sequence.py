@@ -62,10 +62,10 @@ def _add_cross_entropy(
             row, root, chance = gradient[t, state], roots[t, state], prior[state]
             for scene in range(scenes):
                 row[scene] = kept[scene] * row[scene] + added[scene] * chance * root[scene] ** 2
-        for scene in np.flatnonzero(labels[t] >= 0):
-            right = labels[t, scene]
-            gradient[t, right, scene] -= scale * share
-            loss -= np.log(prior[right] * roots[t, right, scene] ** 2 / totals[scene] + 1e-9)
+        for known in np.flatnonzero(labels[t] >= 0):
+            right = labels[t, known]
+            gradient[t, right, known] -= scale * share
+            loss -= np.log(prior[right] * roots[t, right, known] ** 2 / totals[known] + 1e-9)
     return loss * scale
 
 
@@ -137,8 +137,8 @@ def _subtract_labelled_paths(gradient: Array, likelihoods: Array, labels: Indice
         for t in range(frames - 1, -1, -1):
             posterior = forward[t] * backward
             posterior /= posterior.sum()
-            for near in np.flatnonzero(posterior):
-                gradient[t, states[near], scene] -= posterior[near]
+            for likely in np.flatnonzero(posterior):
+                gradient[t, states[likely], scene] -= posterior[likely]
             backward *= allowed[t]
             backward /= backward.sum()
             backward[:-1] += backward[1:].copy()
