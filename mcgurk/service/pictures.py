@@ -15,7 +15,9 @@ from mcgurk.service.protocol import ServiceError
 MAX_HEADER_BYTES = 2**19
 # A progressive JPEG has about ten scans, and each one is a pass over the whole picture.
 MAX_SCANS = 32
-FACE_PIXELS = 100  # from brow to chin; with fewer, the lips read worse
+# From brow to chin, after halving. The mesh needs no more than the first; the second costs a little.
+FACE_PIXELS, HURRIED_FACE_PIXELS = 150, 100
+HURRIED_PICTURES = 100  # for which one hurried picture lowers the limit
 MARGIN = 1.12  # so that a face near the limit does not change the size to and fro
 START_OF_SCAN = b"\xff\xda"
 # The decoder shrinks by these factors as it goes, for a fraction of the work.
@@ -31,12 +33,14 @@ class Frames:
     """One stream's pictures, at half size while the face is larger than the tracker needs."""
 
     def __init__(self) -> None:
-        self._halved, self._height = False, 0
+        self._halved, self._height, self._hurry = False, 0, 0
 
-    def decode(self, payload: bytes | memoryview, face: Face | None) -> Image:
+    def decode(self, payload: bytes | memoryview, face: Face | None, hurried: bool) -> Image:
         """`face` is the one in the picture before."""
+        self._hurry = HURRIED_PICTURES if hurried else max(self._hurry - 1, 0)
+        least = HURRIED_FACE_PIXELS if self._hurry else FACE_PIXELS
         pixels = (face.box[3] - face.box[1]) * self._height if face else 0
-        self._halved = pixels > (FACE_PIXELS if self._halved else 2 * FACE_PIXELS * MARGIN)
+        self._halved = pixels > (least if self._halved else 2 * least * MARGIN)
         image = decode_jpeg(payload, self._halved)
         self._height = len(image)
         return image

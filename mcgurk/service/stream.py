@@ -127,7 +127,8 @@ class StreamHandler:
             THINNED.inc()
             self.session.dropped_frames += 1
             return recognizer.skip_video(time)
-        image, self._used = self._frames.decode(media.payload, recognizer.face), time
+        image = self._frames.decode(media.payload, recognizer.face, pace is Pace.HURRIED)
+        self._used = time
         USED.inc()
         return recognizer.push_video(image, time)
 

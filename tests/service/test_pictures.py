@@ -76,12 +76,13 @@ def test_damage_gives_a_picture_or_an_error():
     assert outcomes == {3, "refused"}
 
 
-def test_pictures_are_halved_only_while_the_face_is_large():
+@pytest.mark.parametrize(("hurried", "scale"), [(True, 1), (False, 1.5)])
+def test_pictures_are_halved_only_while_the_face_is_large(hurried, scale):
     frames, data = Frames(), encoded((640, 480))
 
     def height_after(share):
-        face = Face(0, np.zeros(11), 1, None, (0, 0, 1, share)) if share else None
-        return len(frames.decode(data, face))
+        face = Face(0, np.zeros(11), 1, None, (0, 0, 1, scale * share)) if share else None
+        return len(frames.decode(data, face, hurried))
 
     shares = [None, 0.3, 0.45, 0.5, 0.45, 0.4, 0.5, None]
     assert list(map(height_after, shares)) == [480, 480, 480, 240, 240, 480, 240, 480]
