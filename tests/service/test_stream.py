@@ -26,7 +26,7 @@ def test_a_fast_sender_gets_exactly_the_librarys_events(server, media):
         if chunk.kind == Kind.AUDIO:
             expected += recognizer.push_audio(np.frombuffer(chunk.payload, "<i2"), chunk.time)
         else:
-            image = frames.decode(chunk.payload, recognizer.face)
+            image = frames.decode(chunk.payload, recognizer.face, hurried=False)
             expected += recognizer.push_video(image, chunk.time)
     expected += recognizer.flush()
 
