@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -21,6 +22,7 @@ SNRS = 30, 20, 10, 5, 0, -5
 CLIPS = 16  # of the unseen speakers
 BINS = 8
 ONSET_SECONDS = 0.8
+TURN_STEP = 3  # degrees a picture
 
 Curve = tuple[Array, Array]  # mean predicted variance and mean squared error, in bins of the former
 Pairs = Iterable[tuple[Features, Features]]  # clean and spoilt
@@ -68,19 +70,28 @@ def _heard(model: Model, sounds: Sequence[Recording], babble: Array) -> Pairs:
 def spoilt_video(model: Model, clips: Sequence[Clip]) -> Pairs:
     """Each clip is spoilt in several graded ways, once the tracker has met its person."""
     random, rate = np.random.default_rng(0), model.hmm.frame_rate
-    effects = [
-        *(degradations.light(random, gain, 3) for gain in (0.8, 0.3, 0.12)),
-        *(degradations.blur(eye_distances) for eye_distances in (0.015, 0.03, 0.04)),
-        *(degradations.shrink(eye_pixels) for eye_pixels in (22, 18)),
-        *(degradations.turn(degrees) for degrees in (30, 45)),
-    ]
     for clip in watched(clips, f"Spoiling {model.name} video"):
         (clean,) = load_recordings([clip], model.tracker)
         span = slice(round(ONSET_SECONDS * rate), _speech(clean, rate).stop)
-        for effect in effects:
+        for effect in _effects(random):
             (spoilt,) = load_recordings([clip], model.tracker, partial(_spoil, effect))
             if features := list(_lips(model, (clean, spoilt), span.stop)):
                 yield features[0][span], features[1][span]
+
+
+def _effects(random: np.random.Generator) -> list[degradations.Effect]:
+    return [
+        *(degradations.light(random, gain, 3) for gain in (0.8, 0.3, 0.12)),
+        *(degradations.blur(eye_distances) for eye_distances in (0.015, 0.03, 0.04)),
+        *(degradations.shrink(eye_pixels) for eye_pixels in (22, 18)),
+        *map(_turning, (30, 45)),
+    ]
+
+
+def _turning(degrees: float) -> degradations.Effect:
+    """Bit by bit, since the tracker takes a sudden turn for a cut to someone else."""
+    angles = (min(TURN_STEP * picture, degrees) for picture in count(1))
+    return lambda image, points: degradations.turn(next(angles))(image, points)
 
 
 def _spoil(

@@ -10,6 +10,7 @@ from mcgurk.frontends.visual.aam import AppearanceModel
 from mcgurk.frontends.visual.mesh import Sighting
 
 SAME_PERSON = 0.8  # the least correlation with the recent look
+STEADY, SAME_IN_MOTION = 0.94, 0.55  # a look that was already changing, as in a turn, may go on
 MEMORY_SECONDS = 0.1
 SHADING_PIXELS = 15  # anything broader than this is light, not likeness
 
@@ -23,6 +24,7 @@ class Likeness:
         eyes = (abs(places.imag) < 0.11) & (abs(places.real) > 0.14)
         self._pixels = np.flatnonzero((places.imag < 0.55) & ~eyes)
         self._recent: Array | None = None
+        self._least = SAME_PERSON
 
     def matches(self, sighting: Sighting, elapsed: float) -> bool:
         picture = self._face.smooth(sighting.grey)
@@ -30,4 +32,6 @@ class Likeness:
         look = self._face.texture(picture, sighting.points[self._face.landmarks])[self._pixels]
         recent = look if self._recent is None else self._recent
         self._recent = look + np.float32(math.exp(-elapsed / MEMORY_SECONDS)) * (recent - look)
-        return bool(look @ recent >= SAME_PERSON * math.sqrt((look @ look) * (recent @ recent)))
+        correlation = float(look @ recent) / (math.sqrt((look @ look) * (recent @ recent)) + 1e-9)
+        least, self._least = self._least, SAME_PERSON if correlation > STEADY else SAME_IN_MOTION
+        return correlation >= least
