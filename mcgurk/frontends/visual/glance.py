@@ -10,7 +10,7 @@ from mcgurk.frontends.visual.mesh import Sighting
 COLUMNS, ROWS = 16, 12  # of square cells
 CELL = 0.08  # of the mouth's width
 SAMPLES = 4  # along a cell's side, whose mean hides a sensor's noise
-UNMOVED = 0.4  # the most that a cell may change, in the cells' standard deviations
+UNMOVED = 0.25  # the most that a cell may change, in the cells' standard deviations
 
 
 class Glance:

@@ -3,9 +3,10 @@ from itertools import groupby, pairwise, product
 import numpy as np
 import pytest
 
-from mcgurk.models.training.default.sequence import FRAME_SHARE, SLACK, Successions, loss_gradient
+from mcgurk.models.training.default.sequence import SLACK, Successions, loss_gradient
 
 FRAMES, STATES = 7, 3
+FRAME_SHARE = 0.3
 PRIOR = np.array([0.5, 0.3, 0.2], np.float32)
 PATHS = np.array(list(product(range(STATES), repeat=FRAMES)))
 
@@ -46,7 +47,9 @@ def test_the_gradient_matches_a_sum_over_every_path(seed):
     by_path = occupancy(roots, rivals) - occupancy(roots, np.array(labelled))
     by_frame = posteriors - np.eye(STATES)[labels]
 
-    gradient, loss = loss_gradient(roots[..., None].copy(), labels[:, None], PRIOR, successions)
+    gradient, loss = loss_gradient(
+        roots[..., None].copy(), labels[:, None], PRIOR, successions, FRAME_SHARE
+    )
     expected = (1 - FRAME_SHARE) * by_path + FRAME_SHARE * by_frame
     np.testing.assert_allclose(FRAMES * gradient[..., 0], expected, atol=1e-4)
     assert loss == pytest.approx(-np.log(posteriors[np.arange(FRAMES), labels]).mean(), rel=1e-4)
@@ -57,5 +60,5 @@ def test_an_unknown_frame_gets_no_gradient():
     labels = np.array([-100, -100, 0, 1, 1, 2, 2])[:, None]
     successions = Successions(STATES)
     successions.count(labels)
-    gradient, _ = loss_gradient(roots, labels, PRIOR, successions)
+    gradient, _ = loss_gradient(roots, labels, PRIOR, successions, FRAME_SHARE)
     assert not gradient[:2].any() and gradient[2:].any(axis=1).all()

@@ -21,14 +21,14 @@ from mcgurk.models.training.default.uncertainty import fit_variance_head
 
 BATCHES = 30  # from which each network's variance is learnt
 # Chosen by word errors on the held-out speakers, over all noise conditions at once.
-AUDIO = {"weight": 0.9, "variance_scale": 0.4, "outlier": 1e-3}
-VISUAL = {"weight": 0.55, "variance_scale": 1.0, "outlier": 1e-2}
+AUDIO = {"weight": 0.9, "variance_scale": 0.9, "outlier": 1e-2}
+VISUAL = {"weight": 0.6, "variance_scale": 0.6, "outlier": 1e-2}
 STAY = 0.7
 TUNING = Tuning(
     beam=45,
     word_penalty=2,
     start_penalty=6,
-    pause_bonus=0.7,
+    pause_bonus=0.5,
     pause_floor=7,
     bystander=1,
     hush=1.0,

@@ -33,6 +33,7 @@ from mcgurk.models.training.default.restore import restore
 from mcgurk.models.training.default.scenes import UNKNOWN, Scenes
 
 BATCH = 48
+FRAME_SHARE = 0.3  # enough cross-entropy that each frame's scores stay odds
 WORD_TIME_SLACK = 2  # frames
 REALIGN_AT = (0.05, 0.25)  # shares of the training
 MAX_REPEATS = 6  # a small corpus is repeated, but that makes its rare words no better known
@@ -68,7 +69,7 @@ class AudioRecipe:
 
     def train(self, steps: int) -> None:
         rate = 1.5e-3 if self.start else 2.5e-3
-        trainer = Trainer(self.classifier, self._work / "audio.pt", steps, rate)
+        trainer = Trainer(self.classifier, self._work / "audio.pt", steps, rate, FRAME_SHARE)
         for stage, share in enumerate(self._stages):
             if not self._labels_file(stage).exists():
                 np.save(self._labels_file(stage), self._align(self._scorer(stage)))

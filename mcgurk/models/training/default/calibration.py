@@ -18,7 +18,7 @@ from mcgurk.models.training.default.odds import fit_odds
 from mcgurk.options import Options
 
 HIDDEN_UNITS = 12
-NOISE_IMPORTANCE = 4.0  # a stream hears far more noise than commands
+NOISE_IMPORTANCE = 20.0  # a stream hears far more noise than commands
 
 Heard = tuple[Case, Final, Evidence]
 

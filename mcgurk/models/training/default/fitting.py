@@ -18,8 +18,12 @@ Batch = tuple[Tensor, Tensor]  # inputs, and a label for each frame
 
 
 class Trainer:
-    def __init__(self, classifier: Classifier, checkpoint: Path, steps: int, rate: float) -> None:
-        self.classifier, self.step = classifier, 0
+    """`frame_share` of the gradient is cross-entropy's, and the rest is that of whole paths."""
+
+    def __init__(
+        self, classifier: Classifier, checkpoint: Path, steps: int, rate: float, frame_share: float
+    ) -> None:
+        self.classifier, self.step, self._frame_share = classifier, 0, frame_share
         self._checkpoint, self._steps, self._rate = checkpoint, steps, rate
         self._successions = Successions(len(classifier.states.prior))
         torch.set_flush_denormal(True)  # the odds of hopeless paths would crawl otherwise
@@ -76,7 +80,7 @@ class Trainer:
             ratios = products.float().sub_(lengths)
             roots = ratios.sub_(ratios.amax(dim=1, keepdim=True)).clamp_(min=-80).mul_(0.5).exp_()
             found = roots.numpy(), labels.numpy(), states.prior.numpy(), self._successions
-            gradient, loss = loss_gradient(*found)
+            gradient, loss = loss_gradient(*found, self._frame_share)
             to_ratios = torch.from_numpy(gradient)
             to_lengths = -to_ratios.sum(dim=0).sum(dim=1, keepdim=True)
         torch.autograd.backward([products, lengths], [to_ratios.bfloat16(), to_lengths])

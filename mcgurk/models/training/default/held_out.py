@@ -1,7 +1,7 @@
 """Cases from the held-out speakers, in and out of their grammars, in quiet and in noise."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from mcgurk.decoder.grammar import Grammar
 from mcgurk.evaluation.noise import mix
 from mcgurk.evaluation.recordings import Recording, load_recordings
-from mcgurk.features import SAMPLE_RATE, Array
+from mcgurk.features import Array
 from mcgurk.manifest import Clip
 from mcgurk.models.model import Model
 from mcgurk.models.training.default.corpus import Corpus
@@ -19,7 +19,7 @@ from mcgurk.models.training.default.scenes import Scenes
 
 MAX_READ_FRAMES = 220
 OTHER_GRAMMARS = ("commands", "digits", "spelling", "grid", "default", "long")
-BABBLE_MINUTES = 45  # with no command in them
+NOISE_MINUTES = 150  # of babble, and as many of other noise, with no command in them
 LONG_LIST = 3000  # words
 
 
@@ -31,15 +31,15 @@ class Case:
     in_grammar: bool = True
 
 
-def calibration_cases(
-    corpus: Corpus, data: Path, model: Model, scenes: Scenes, recorded: Sequence[Array]
-) -> Iterator[Case]:
+def calibration_cases(corpus: Corpus, data: Path, model: Model, scenes: Scenes) -> Iterator[Case]:
     """`scenes` supplies the babble, so it too should be of held-out speakers."""
     recordings, random = _held_out_recordings(corpus, model), np.random.default_rng(0)
-    pieces = [np.resize(noise / noise.std(), 8 * SAMPLE_RATE) for noise in recorded]
-    surroundings = (
-        np.concatenate(pieces) + np.resize(scenes.babble(12), 8 * SAMPLE_RATE * len(pieces)) / 300
-    )
+
+    def environments(count: int) -> Array:
+        sound = np.concatenate([scenes.environment() for _ in range(count)])
+        return sound + random.normal(0, sound.std() / 300, len(sound)).astype(np.float32)
+
+    surroundings = environments(100)
     babble, talker = (np.concatenate([scenes.babble(n) for _ in range(4)]) for n in (12, 1))
     grammars = {
         n: Grammar.from_file(data / "grammars" / f"{n}.gram")
@@ -87,8 +87,9 @@ def calibration_cases(
         others = halves[1 - words.index(recording.clip.text) % 2]
         yield Case("in a long list", grammars["long"], recording)
         yield Case("another word", others, recording, in_grammar=False)
-    crowds = (scenes.babble(6 + minute % 9) for minute in range(BABBLE_MINUTES))
-    for index, sound in enumerate(chain([surroundings] * 2, crowds)):
+    crowds = (scenes.babble(6 + minute % 9) for minute in range(NOISE_MINUTES))
+    others = (environments(16) for _ in range(NOISE_MINUTES))
+    for index, sound in enumerate(chain(others, crowds)):
         noise = Recording(Clip(media=Path(), text=""), 0.05 * sound / sound.std())
         name = ("default", "commands", "default", "digits")[index % 4]
         yield Case(f"noise as {name}", grammars[name], noise, in_grammar=False)

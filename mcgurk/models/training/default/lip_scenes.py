@@ -75,8 +75,6 @@ class LipScenes:
             fresh[start : start + random.integers(1, 12)] = False
         elif fault < 0.24:
             lips = lips + self._noise(self._white, STEPS) * self.spread * random.uniform(0.1, 0.7)
-        elif fault < 0.32:
-            lips[1:-1:2] = (lips[:-2:2] + lips[2::2]) / 2  # as a busy server samples
         fresh[0] = True
         worse = lip_inputs(lips, fresh, np.zeros((3, MEASUREMENTS), np.float32))
         return clean, worse, labels[frames.astype(int)]

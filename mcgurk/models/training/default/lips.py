@@ -10,6 +10,7 @@ import torch
 from rich.progress import track
 
 from mcgurk.decoder.alignment import Transcript
+from mcgurk.decoder.units import SILENCE
 from mcgurk.features import Array
 from mcgurk.frontends.network import DELAY, FRAMES_PER_STEP
 from mcgurk.frontends.visual.lip_network import MEASUREMENTS, lip_inputs
@@ -28,7 +29,7 @@ from mcgurk.models.training.default.visemes import LipStates
 
 BATCH = 64
 REALIGN_AT = 0.15  # of the training
-# Scenes labelled with only their visemes. Those states then serve sounds that the corpus lacks.
+# Frames labelled with only their viseme. Those states then serve sounds that the corpus lacks.
 VISEME_SHARE = 0.25
 PADDING, PADDED_STEPS = 8, 96
 # Nats for each squared frame that a realigned state strays: the lips must keep the sound's time.
@@ -67,7 +68,8 @@ class LipRecipe:
         )
 
     def train(self, steps: int) -> None:
-        trainer = Trainer(self.classifier, self._checkpoint.with_suffix(".pt"), steps, rate=4e-3)
+        checkpoint = self._checkpoint.with_suffix(".pt")
+        trainer = Trainer(self.classifier, checkpoint, steps, rate=4e-3, frame_share=1)
         trainer.run(self._batch, round(REALIGN_AT * steps), "Lips")
         file = self._checkpoint.with_suffix(".npy")
         if not file.exists():
@@ -89,7 +91,7 @@ class LipRecipe:
     def _batch(self) -> Batch:
         _, inputs, labels = self._draw()
         labels = self.states.of_state[labels]
-        vague = self._random.random(len(labels)) < VISEME_SHARE
+        vague = (self._random.random(labels.shape) < VISEME_SHARE) & (labels != SILENCE)
         labels[vague] = self.states.visemes[labels[vague]]
         return torch.from_numpy(inputs), torch.from_numpy(labels).long()
 

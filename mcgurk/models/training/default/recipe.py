@@ -15,7 +15,7 @@ from mcgurk.models.training.default.corpus import load_corpus
 from mcgurk.models.training.default.held_out import calibration_cases
 from mcgurk.models.training.default.lips import LipRecipe
 
-AUDIO_STEPS, LIP_STEPS = 9_000, 2_500
+AUDIO_STEPS, LIP_STEPS = 11_400, 4_000
 
 
 def train_default(
@@ -32,7 +32,7 @@ def train_default(
     lips = LipRecipe(audio, data / "lips" / "train.npz", work)
     lips.train(round(effort * LIP_STEPS))
     model = assemble(audio, lips, audio.scenes())
-    cases = calibration_cases(audio.corpus, data, model, audio.scenes(held_out=True), audio.noises)
+    cases = calibration_cases(audio.corpus, data, model, audio.scenes(held_out=True))
     save_model(calibrate(model, list(hear(model, cases))), out)
 
 

@@ -3,20 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 import soxr
-from scipy.fft import irfft, rfft, rfftfreq
 
 from mcgurk.decoder.units import SILENCE, WORD_EDGE, Units
 from mcgurk.features import SAMPLE_RATE, Array, Indices
+from mcgurk.models.training.default import acoustics
+from mcgurk.models.training.default.acoustics import FRAMES, SAMPLES
 from mcgurk.models.training.default.corpus import FRAME_SAMPLES, SHARES, Corpus, Recording
 
-FRAMES = 192
-SAMPLES = FRAMES * FRAME_SAMPLES
-TRANSFORM_SIZE = 65536  # leaves room for the reverberation's tail
 UNKNOWN = -100  # the label that the loss skips
 VARIANTS = 200  # of rooms, of microphones and of voices
 ALONE_SHARE = 0.15  # of the read scenes, whose words are cut apart
@@ -58,41 +57,41 @@ class Scenes:
         self._kinds = [
             kind for kind in SHARES if self._by_kind[kind] for _ in range(round(200 * SHARES[kind]))
         ]
-        self._rooms = [_room(random) for _ in range(VARIANTS)]
-        self._microphones = [_microphone(random) for _ in range(VARIANTS)]
-        self._voices = [_voice(random) for _ in range(VARIANTS)]
+        self._rooms = [acoustics.room(random) for _ in range(VARIANTS)]
+        self._microphones = [acoustics.microphone(random) for _ in range(VARIANTS)]
+        self._voices = [acoustics.voice(random) for _ in range(VARIANTS)]
         self._hiss = random.standard_normal(20 * SAMPLES, np.float32)
-        self._coloured = [_coloured_noise(random) for _ in range(VARIANTS // 2)]
-        self._babble = [self.babble(int(random.integers(3, 16))) for _ in range(BABBLE_TRACKS)]
+        self._coloured = [acoustics.machine(random) for _ in range(VARIANTS // 2)]
+        self._babble = [self.babble(int(random.integers(3, 24))) for _ in range(BABBLE_TRACKS)]
 
     def draw(self) -> Scene:
         random = self._random
         speed = random.uniform(0.87, 1.3)
         clean, labels = self._speech(speed)
         if random.random() < 0.45:
-            clean = _filter(clean, self._pick(self._voices))
+            clean = acoustics.filtered(clean, self._pick(self._voices))
         speaking = labels != SILENCE
         power = np.square(clean.reshape(FRAMES, -1)[speaking]).mean() if speaking.any() else 1.0
         clean /= np.sqrt(power + 1e-12)
         noisy = clean
         if random.random() < 0.25:
-            noisy = _filter(noisy, self._pick(self._rooms))
+            noisy = acoustics.filtered(noisy, self._pick(self._rooms))
         kind = random.random()
         if kind < 0.33:
-            noisy = noisy + self._at_snr(self._pick(self._babble), -7, 20)
+            noisy = noisy + self._at_snr(self._pick(self._babble), -9, 20)
         elif kind < 0.46:
             noisy = noisy + self._at_snr(self._talk(SAMPLES + 1), -4, 16)
             # Until the target starts, nothing tells a lone rival from a target.
             labels[: speaking.argmax()] = UNKNOWN
-        elif kind < 0.72:
-            noisy = noisy + self._at_snr(self._environment(), -8, 22)
+        elif kind < 0.70:
+            noisy = noisy + self._at_snr(self.environment(), -10, 20)
         elif kind < 0.78:
-            noisy = noisy + self._at_snr(self._pick(self._coloured), -8, 25)
+            noisy = noisy + self._at_snr(self._pick(self._coloured), -10, 22)
         elif kind < 0.81:
-            noisy = self._at_snr(self._pick([self._pick(self._babble), self._environment()]), 0, 1)
+            noisy = self._at_snr(self._pick([self._pick(self._babble), self.environment()]), 0, 1)
             clean, labels = 1e-3 * noisy, np.full_like(labels, SILENCE)
         if random.random() < 0.4:
-            noisy = _filter(noisy, self._pick(self._microphones))
+            noisy = acoustics.filtered(noisy, self._pick(self._microphones))
         if random.random() < 0.09:
             limit = np.abs(noisy).max() * np.exp(random.uniform(-3, -0.5))
             noisy = noisy.clip(-limit, limit)
@@ -112,8 +111,20 @@ class Scenes:
             parts.append(samples[self._random.integers(len(samples) // 2) :] / samples.std())
         return np.concatenate(parts)[:length]
 
-    def _environment(self) -> Array:
-        rate = self._random.uniform(0.6, 1.5)
+    def environment(self) -> Array:
+        """The recordings are few, so they are mixed and changed until none can be learnt."""
+        random = self._random
+        sources = (
+            self._recorded,
+            self._recorded,
+            self._recorded,
+            partial(acoustics.melody, random),
+        )
+        parts = [self._at_snr(self._pick(sources)(), 0, 10) for _ in range(random.integers(1, 3))]
+        return acoustics.filtered(np.sum(parts, axis=0), self._pick(self._microphones))
+
+    def _recorded(self) -> Array:
+        rate = np.exp(self._random.uniform(-1, 0.9))
         piece = self._cut(self._pick(self._noises), int(SAMPLES * rate) + 64)
         piece = soxr.resample(piece, rate, 1, "QQ")
         return piece[::-1] if self._random.random() < 0.3 else piece
@@ -192,46 +203,3 @@ def _evened(recordings: Sequence[Recording]) -> list[Recording]:
     counts = Counter(recording.clip.text for recording in recordings)
     most = max(counts.values(), default=0)
     return [r for r in recordings for _ in range(round((most / counts[r.clip.text]) ** 0.5))]
-
-
-def _filter(samples: Array, response: np.ndarray) -> Array:
-    return irfft(rfft(samples, TRANSFORM_SIZE) * response)[:SAMPLES]
-
-
-def _room(random: np.random.Generator) -> np.ndarray:
-    """A direct path and a noise tail that decays by 60 dB in 0.15 to 0.9 s."""
-    time = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
-    impulse = random.standard_normal(len(time)) * 1e-3 ** (time / random.uniform(0.15, 0.9))
-    impulse[: random.integers(20, 200)] = 0
-    impulse *= 10 ** (-random.uniform(-4, 14) / 20) / np.linalg.norm(impulse)
-    impulse[0] = 1
-    return rfft(impulse / np.linalg.norm(impulse), TRANSFORM_SIZE).astype(np.complex64)
-
-
-def _microphone(random: np.random.Generator) -> Array:
-    """An uneven response; one in five is a telephone's or otherwise narrow."""
-    hertz = rfftfreq(TRANSFORM_SIZE, 1 / SAMPLE_RATE) + 1
-    decibels = np.interp(np.log(hertz), np.linspace(4.4, 9, 8), random.normal(0, 4, 8))
-    response = 10 ** (decibels / 20) / (1 + (random.uniform(20, 200) / hertz) ** 2)
-    if random.random() < 0.2:
-        low, high = random.uniform(50, 350), random.choice([3400, 3800, 3800, 5500])
-        response /= (1 + (low / hertz) ** 4) * (1 + (hertz / high) ** random.uniform(16, 70))
-    return response.astype(np.float32)
-
-
-def _voice(random: np.random.Generator) -> Array:
-    """Colours the speech but not the noise. A soft voice near the microphone is mostly bass."""
-    hertz = rfftfreq(TRANSFORM_SIZE, 1 / SAMPLE_RATE) + 1
-    tilt = (1 + (hertz / random.uniform(150, 700)) ** 2) ** random.uniform(-0.5, 0.12)
-    ripple = np.interp(np.log(hertz), np.linspace(4.4, 9, 8), random.normal(0, 3, 8))
-    return (tilt * 10 ** (ripple / 20) / (1 + (70 / hertz) ** 4)).astype(np.float32)
-
-
-def _coloured_noise(random: np.random.Generator) -> Array:
-    """A machine: shaped noise with a hum's harmonics and a beat."""
-    hertz = rfftfreq(TRANSFORM_SIZE, 1 / SAMPLE_RATE) + 20
-    shape = _microphone(random) * hertz ** -random.uniform(0, 1.1)
-    shape *= 1 + random.uniform(0, 12) * np.cos(np.pi * hertz / random.uniform(50, 600)) ** 400
-    noise = _filter(random.standard_normal(TRANSFORM_SIZE, np.float32), shape)
-    beat = np.sin(np.arange(SAMPLES) * 2 * np.pi * random.uniform(0.5, 25) / SAMPLE_RATE)
-    return (noise / noise.std() * (1 + random.random() ** 2 * beat)).astype(np.float32)

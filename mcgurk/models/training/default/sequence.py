@@ -9,7 +9,6 @@ from numba import njit
 
 from mcgurk.features import Array, Indices
 
-FRAME_SHARE = 0.3  # of the gradient is cross-entropy's, so that each frame's scores stay odds
 SLACK = 2  # frames by which a state may begin early or end late
 LEAK = np.float32(1e-6)  # the chance of a jump to any state, which keeps every sum above zero
 
@@ -31,7 +30,7 @@ class Successions:
 
 
 def loss_gradient(
-    roots: Array, labels: Indices, prior: Array, successions: Successions
+    roots: Array, labels: Indices, prior: Array, successions: Successions, frame_share: float
 ) -> tuple[Array, float]:
     """The gradient in the log likelihoods, and the cross-entropy.
 
@@ -42,7 +41,7 @@ def loss_gradient(
     roots[frames, :, scenes] = 1
     gradient = all_paths(roots, *successions.arcs())
     _subtract_labelled_paths(gradient, roots, np.maximum(labels, 0))
-    return gradient, _add_cross_entropy(gradient, roots, labels, prior, FRAME_SHARE)
+    return gradient, _add_cross_entropy(gradient, roots, labels, prior, frame_share)
 
 
 @njit(cache=True, fastmath=True)
