@@ -15,7 +15,7 @@ from mcgurk.service.protocol import ServiceError
 MAX_HEADER_BYTES = 2**19
 # A progressive JPEG has about ten scans, and each one is a pass over the whole picture.
 MAX_SCANS = 32
-# From brow to chin, after halving. The mesh needs no more than the first; the second costs a little.
+# Brow to chin, after halving. The first is all that the mesh needs; the second costs a little.
 FACE_PIXELS, HURRIED_FACE_PIXELS = 150, 100
 HURRIED_PICTURES = 100  # for which one hurried picture lowers the limit
 MARGIN = 1.12  # so that a face near the limit does not change the size to and fro
