@@ -7,9 +7,9 @@ from mcgurk.decoder.search import Leader, Search
 from mcgurk.features import Array
 
 # All in seconds. The front ends have already looked a little beyond the frames counted here.
-COMPLETE_PAUSE = 0.06  # after a sentence that cannot go on
-QUIET = 0.06
-LULL = 0.12  # short of speech but not quiet, such as a breath; it can end a sentence of...
+COMPLETE_PAUSE = 0.04  # after a sentence that cannot go on
+QUIET = 0.04
+LULL = 0.1  # short of speech but not quiet, such as a breath; it can end a sentence of...
 SURE_WORDS = 3  # ...this many words, which other speech seldom begins with
 HESITATION = 1.5  # the least pause that gives up on an unfinished sentence
 UNQUIET_PAUSE = 3.0  # ends an utterance though other sound goes on
