@@ -88,8 +88,8 @@ def calibration_cases(corpus: Corpus, data: Path, model: Model, scenes: Scenes) 
         yield Case("in a long list", grammars["long"], recording)
         yield Case("another word", others, recording, in_grammar=False)
     crowds = (scenes.babble(6 + minute % 9) for minute in range(NOISE_MINUTES))
-    others = (environments(16) for _ in range(NOISE_MINUTES))
-    for index, sound in enumerate(chain(others, crowds)):
+    places = (environments(16) for _ in range(NOISE_MINUTES))
+    for index, sound in enumerate(chain(places, crowds)):
         noise = Recording(Clip(media=Path(), text=""), 0.05 * sound / sound.std())
         name = ("default", "commands", "default", "digits")[index % 4]
         yield Case(f"noise as {name}", grammars[name], noise, in_grammar=False)

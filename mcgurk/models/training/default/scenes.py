@@ -1,7 +1,7 @@
 """Training scenes for the audio network: speech in a made-up room, microphone and noise."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -114,12 +114,8 @@ class Scenes:
     def environment(self) -> Array:
         """The recordings are few, so they are mixed and changed until none can be learnt."""
         random = self._random
-        sources = (
-            self._recorded,
-            self._recorded,
-            self._recorded,
-            partial(acoustics.melody, random),
-        )
+        melody = partial(acoustics.melody, random)
+        sources: list[Callable[[], Array]] = [*[self._recorded] * 3, melody]
         parts = [self._at_snr(self._pick(sources)(), 0, 10) for _ in range(random.integers(1, 3))]
         return acoustics.filtered(np.sum(parts, axis=0), self._pick(self._microphones))
 
