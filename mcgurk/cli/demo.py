@@ -87,7 +87,6 @@ def _recognise_sample(address: str) -> Iterator["ServerMessage"]:
     from mcgurk.features import SAMPLE_RATE
     from mcgurk.service.client import AudioFormat, Start, Stop, connect
 
-    os.environ["no_proxy"] = "*"  # the server is this very process
     audio = AudioFormat(sample_rate=SAMPLE_RATE, encoding="f32le")
     with connect(address, Start(audio=audio, grammar=sample.GRAMMAR.read_text())) as stream:
         for chunk in read_media(sample.VIDEO):

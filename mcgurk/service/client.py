@@ -152,7 +152,7 @@ def connect(url: str, start: Join, *, ssl: SSLContext | None = None) -> Iterator
     """
     with ExitStack() as stack:
         with _translated_errors():
-            socket = stack.enter_context(blocking_client.connect(url, **_socket_options(ssl)))
+            socket = stack.enter_context(blocking_client.connect(url, **_options(url, ssl)))
         stream = Stream(socket, start)
         stream.send(_with_token(start))
         stream.receive()
@@ -165,7 +165,7 @@ async def connect_async(
 ) -> AsyncIterator[AsyncStream]:
     """As `connect`."""
     with _translated_errors():
-        socket = await asyncio_client.connect(url, **_socket_options(ssl))
+        socket = await asyncio_client.connect(url, **_options(url, ssl))
     async with socket:
         stream = AsyncStream(socket, start)
         await stream.send(_with_token(start))
@@ -173,8 +173,10 @@ async def connect_async(
         yield stream
 
 
-def _socket_options(ssl: SSLContext | None) -> dict[str, Any]:
-    return SOCKET_OPTIONS | ({"ssl": ssl} if ssl else {})
+def _options(url: str, ssl: SSLContext | None) -> dict[str, Any]:
+    # The system's proxy, which takes even localhost, could read unencrypted sound and the token.
+    proxy = True if url.lower().startswith("wss:") else None
+    return SOCKET_OPTIONS | {"proxy": proxy} | ({"ssl": ssl} if ssl else {})
 
 
 def _with_token(start: Join) -> Join:

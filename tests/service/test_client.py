@@ -1,5 +1,4 @@
 import asyncio
-import os
 import shutil
 import socket
 import subprocess
@@ -29,8 +28,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 
 
 def output(*command):
-    environment = {**os.environ, "NO_PROXY": "127.0.0.1"}
-    return subprocess.check_output(command, cwd=ROOT, text=True, timeout=300, env=environment)
+    return subprocess.check_output(command, cwd=ROOT, text=True, timeout=300)
 
 
 def test_it_loads_none_of_the_recognition_stack():
@@ -51,6 +49,22 @@ def test_blocking_with_the_token_from_the_environment(serve, command, monkeypatc
         events = [event for event in stream if event.type != "partial"]
     assert [event.type for event in events] == ["configured", "final", "done"]
     assert events[1].phrase == PHRASES[0]
+
+
+def test_unencrypted_sound_goes_through_no_proxy(server, monkeypatch):
+    async def scenario():
+        async with connect_async(server.socket(), Start(audio=AUDIO)) as stream:
+            await stream.send(Stop())
+            return (await stream.receive()).type
+
+    with socket.socket() as refusing_proxy:
+        refusing_proxy.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("ws_proxy", f"http://127.0.0.1:{refusing_proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        assert asyncio.run(scenario()) == "done"
+        with connect(server.socket(), Start(audio=AUDIO)) as stream:
+            stream.send(Stop())
+            assert stream.receive().type == "done"
 
 
 def test_samples_of_the_wrong_type_are_refused(server):
