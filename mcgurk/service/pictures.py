@@ -4,6 +4,7 @@ import io
 
 import cv2
 import numpy as np
+from PIL.Image import DecompressionBombError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from mcgurk.capture.media import MAX_PIXELS, MAX_SIDE
@@ -50,6 +51,8 @@ def decode_jpeg(payload: bytes | memoryview, halved: bool = False) -> Image:
     """Upright RGB, shrunk as a video file's pictures are."""
     try:
         header = JpegImageFile(io.BytesIO(payload[:MAX_HEADER_BYTES]))
+    except DecompressionBombError:
+        raise ServiceError("too_large", "the picture is far over the limit of 4K") from None
     except (SyntaxError, OSError, ValueError):
         raise MediaError("the picture is not a JPEG") from None
     if header.width * header.height > MAX_PIXELS:

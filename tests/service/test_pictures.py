@@ -44,10 +44,11 @@ def test_rotation_metadata_is_followed():
     assert image[0, :, 0].min() > 250
 
 
-def test_a_huge_picture_is_refused_by_its_header():
+@pytest.mark.parametrize(("side", "cause"), [(8000, "8000x8000"), (60_000, "limit .. 4K")])
+def test_a_huge_picture_is_refused_by_its_header(side, cause):
     data = bytearray(encoded())
-    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 60_000, 60_000)
-    with pytest.raises(McGurkError, match="60000x60000"):
+    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
+    with pytest.raises(McGurkError, match=cause):
         decode_jpeg(bytes(data))
 
 
