@@ -44,7 +44,11 @@ def test_rotation_metadata_is_followed():
     assert image[0, :, 0].min() > 250
 
 
-@pytest.mark.parametrize(("side", "cause"), [(8000, "8000x8000"), (60_000, "limit .. 4K")])
+@pytest.mark.parametrize(
+    ("side", "cause"),
+    # From 13.1, Pillow refuses the larger header itself, without giving its sides.
+    [(8000, "8000x8000"), (60_000, "60000x60000|far over the limit of 4K")],
+)
 def test_a_huge_picture_is_refused_by_its_header(side, cause):
     data = bytearray(encoded())
     struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
